@@ -1,0 +1,93 @@
+"""Labelled image files, and the crops that classifiers train on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from fastpose.parallel import run_in_chunks, thread_count
+from fastpose.pixels import as_pixels, crop
+
+CROP_SHAPE = (67, 55)
+ZOOM = 1.25
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """One row a face. Images stay on disk until crops are cut."""
+
+    paths: np.ndarray  # (N,) of Path
+    labels: np.ndarray  # (N, 2) pan and tilt, (N,) one angle, or (N,) class names
+    boxes: np.ndarray | None = None  # (N, 4); without them each image is one crop
+    people: np.ndarray | None = None  # (N,)
+    nodes: np.ndarray | None = None  # (N, K, 2) in image pixels
+    angles: np.ndarray | None = None  # (N, 3) yaw, pitch, roll, where whole rotations are known
+    mirror: bool = False  # whether mirror images are fair to train on
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def subset(self, rows: ArrayLike) -> Dataset:
+        """The rows that a mask or a list of indices picks."""
+        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        picked: dict[str, Any] = {
+            name: column[np.asarray(rows)]
+            for name, column in columns.items()
+            if isinstance(column, np.ndarray)
+        }
+        return replace(self, **picked)
+
+    def windows(self, shape: tuple[int, int] = CROP_SHAPE, zoom: float = ZOOM) -> np.ndarray:
+        """The rectangles (N, 4) that crops cover: `zoom` box heights tall, and of one shape.
+
+        A box's own width is not used, since it would give the pose away.
+        """
+        if self.boxes is None:
+            raise ValueError("this data set has no boxes")
+        centres = (self.boxes[:, :2] + self.boxes[:, 2:]) / 2
+        halves = np.outer(self.boxes[:, 3] - self.boxes[:, 1], (shape[1] / shape[0], 1)) * zoom / 2
+        return np.hstack([centres - halves, centres + halves])
+
+    def crop_nodes(
+        self, shape: tuple[int, int] = CROP_SHAPE, zoom: float = ZOOM
+    ) -> np.ndarray | None:
+        """The nodes (N, K, 2) in the pixels of `crops(shape, zoom)`, or None without nodes."""
+        if self.nodes is None:
+            return None
+        windows = self.windows(shape, zoom)[:, None]
+        share = (self.nodes + 0.5 - windows[..., :2]) / (windows[..., 2:] - windows[..., :2])
+        return (share * shape[::-1] - 0.5).astype(np.float32)
+
+    def crops(self, shape: tuple[int, int] = CROP_SHAPE, zoom: float = ZOOM) -> np.ndarray:
+        """Grey float32 crops (N, height, width), from 0 to 255."""
+        return self.shifted_crops([(0, 0)], shape, zoom)[0]
+
+    def shifted_crops(
+        self,
+        shifts: Sequence[tuple[float, float]],
+        shape: tuple[int, int] = CROP_SHAPE,
+        zoom: float = ZOOM,
+    ) -> np.ndarray:
+        """Crops (S, N, height, width), their windows moved by each (x, y) in crop pixels."""
+        windows = None if self.boxes is None else self.windows(shape, zoom)
+        crops = np.empty((len(shifts), len(self), *shape), np.float32)
+
+        def cut(start: int, stop: int) -> None:
+            for row in range(start, stop):
+                pixels = as_pixels(self.paths[row])
+                window = np.array([0, 0, *pixels.shape[1::-1]]) if windows is None else windows[row]
+                step = (window[2:] - window[:2]) / shape[::-1]
+                for index, shift in enumerate(shifts):
+                    crops[index, row] = crop(pixels, window + np.tile(step * shift, 2), shape)
+                progress.update()
+
+        with tqdm(
+            total=len(self), desc="Reading", unit="image", disable=None, leave=False
+        ) as progress:
+            run_in_chunks(cut, len(self), thread_count(None))
+        return crops
