@@ -27,6 +27,7 @@ class Dataset:
     people: np.ndarray | None = None  # (N,)
     nodes: np.ndarray | None = None  # (N, K, 2) in image pixels
     angles: np.ndarray | None = None  # (N, 3) yaw, pitch, roll, where whole rotations are known
+    axes: tuple[str, ...] = ("pan", "tilt")  # what the labels' columns are; none for names
     mirror: bool = False  # whether mirror images are fair to train on
 
     def __len__(self) -> int:
@@ -91,3 +92,14 @@ class Dataset:
         ) as progress:
             run_in_chunks(cut, len(self), thread_count(None))
         return crops
+
+
+def from_rotations(
+    paths: np.ndarray, angles: np.ndarray, boxes: np.ndarray | None, people: np.ndarray | None
+) -> Dataset:
+    """A data set of yaw, pitch and roll. Classifiers learn the nose's pan and tilt from it."""
+    from scipy.spatial.transform import Rotation
+
+    x, y, z = Rotation.from_euler("XYZ", angles[:, [1, 0, 2]] * (-1, 1, 1), True).apply((0, 0, 1)).T
+    labels = np.degrees([np.arctan2(x, z), np.arcsin(y.clip(-1, 1))]).T
+    return Dataset(paths, labels, boxes, people, angles=angles)

@@ -1,0 +1,35 @@
+"""A folder with a subfolder of crops for each class."""
+
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+
+from fastpose.datasets.dataset import Dataset
+from fastpose.io.folders import find_files
+from fastpose.io.images import IMAGE_SUFFIXES
+
+_ANGLE = r"[+-]?\d+(?:\.\d+)?"
+
+
+def load_class_folders(folder: str | os.PathLike[str]) -> Dataset:
+    """Label each image with its subfolder's name.
+
+    If every name is an angle, like `-30`, or a pan and a tilt, like `-30_15`, labels are angles.
+    """
+    paths = list(find_files([folder], IMAGE_SUFFIXES))
+    places = [path.relative_to(folder).parts for path in paths]
+    if not paths:
+        raise ValueError(f"{folder} holds no images")
+    if loose := [path for path, place in zip(paths, places, strict=True) if len(place) < 2]:
+        raise ValueError(
+            f"{loose[0]} is not in a class folder: put each class's images in a subfolder, "
+            "or give a CSV file of labels"
+        )
+    names = [place[0] for place in places]
+    if all(re.fullmatch(_ANGLE, name) for name in names):
+        return Dataset(np.array(paths), np.array(names, float), axes=("pan",))
+    if all(re.fullmatch(f"{_ANGLE}_{_ANGLE}", name) for name in names):
+        return Dataset(np.array(paths), np.array([name.split("_") for name in names], float))
+    return Dataset(np.array(paths), np.array(names), axes=())

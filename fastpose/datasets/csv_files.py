@@ -1,0 +1,111 @@
+"""CSV files that list images with their labels or their boxes."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from fastpose.datasets.dataset import Dataset, from_rotations
+from fastpose.io.tables import Table, is_number, read_table
+
+_FILE = {"file": ("path", "image", "filename", "filepath", "imagepath", "imagefile", "img")}
+_BOX = {
+    "x1": ("xmin", "left"),
+    "y1": ("ymin", "top"),
+    "x2": ("xmax", "right"),
+    "y2": ("ymax", "bottom"),
+    "x": (),
+    "y": (),
+    "width": ("w",),
+    "height": ("h",),
+}
+_LABELS = {
+    **dict.fromkeys(("pan", "tilt", "yaw", "pitch", "roll"), ()),
+    "label": ("class",),
+    "person": ("subject", "personid", "subjectid", "participant"),
+}
+_CORNERS = ("x1", "y1", "x2", "y2")
+_MOST_DEGREES = 360
+_MOST_PIXELS = 1e6
+
+
+def load_csv(path: str | os.PathLike[str]) -> Dataset:
+    """Read a table with a row a face. Its files are relative to its own folder.
+
+    Columns: `file`; then `yaw, pitch, roll`, or `pan[, tilt]`, or `yaw[, pitch]`, or `label`;
+    and optionally `person` and a box.
+    """
+    table = read_table(path, _FILE | _LABELS | _BOX)
+    paths = np.array(table.files("file", [table.path.parent]))
+    boxes = _boxes(table) if _box_columns(table) else None
+    people = _names(table.texts("person")) if table.has("person") else None
+    if table.has("yaw", "pitch", "roll"):
+        return from_rotations(paths, _angles(table, "yaw", "pitch", "roll"), boxes, people)
+    for axes in (("pan", "tilt"), ("yaw", "pitch"), ("pan", "pitch"), ("yaw", "tilt")):
+        if table.has(*axes):
+            return Dataset(paths, _angles(table, *axes), boxes, people, axes=axes)
+    for axis in ("pan", "yaw"):
+        if table.has(axis):
+            return Dataset(paths, _angles(table, axis)[:, 0], boxes, people, axes=(axis,))
+    if not table.has("label"):
+        raise ValueError(f"{path} needs the columns pan and tilt, or yaw and pitch, or label")
+    if all(map(is_number, table.texts("label"))):
+        numbers = table.numbers("label", limit=_MOST_PIXELS)[:, 0]
+        return Dataset(paths, numbers, boxes, people, axes=("pan",))
+    return Dataset(paths, _names(table.texts("label")), boxes, people, axes=())
+
+
+def load_boxes(path: Path, folders: Sequence[Path]) -> dict[Path, np.ndarray]:
+    """Read a detector's boxes, (N, 4) for each resolved file. A row may leave its box empty.
+
+    Files are relative to the table's own folder, or else to one of `folders`.
+    """
+    table = read_table(path, _FILE | _BOX)
+    if not (names := _box_columns(table)):
+        raise ValueError(f"{path} needs the columns x1, y1, x2, y2, or x, y, width, height")
+    filled = map(any, zip(*(table.columns[name] for name in names), strict=True))
+    table = table.subset([row for row, has_box in enumerate(filled) if has_box])
+    rows: dict[Path, list[int]] = {}
+    for row, file in enumerate(table.files("file", [path.parent, *folders])):
+        rows.setdefault(file.resolve(), []).append(row)
+    boxes = _boxes(table)
+    return {file: boxes[its_rows] for file, its_rows in rows.items()}
+
+
+def _box_columns(table: Table) -> tuple[str, ...]:
+    """The names of the box's columns. A width and height alone are the image's, and x, y a point."""
+    for names in (_CORNERS, ("x1", "y1", "width", "height"), ("x", "y", "width", "height")):
+        if table.has(*names):
+            return names
+    if any(map(table.has, _CORNERS)):
+        missing = ", ".join(name for name in _CORNERS if not table.has(name))
+        raise ValueError(f"{table.path} has part of a box: it lacks {missing}")
+    return ()
+
+
+def _boxes(table: Table) -> np.ndarray:
+    names = _box_columns(table)
+    boxes = table.numbers(*names, limit=_MOST_PIXELS)
+    if names != _CORNERS:
+        boxes[:, 2:] += boxes[:, :2]
+    sides = (boxes[:, 2:] - boxes[:, :2]).min(axis=1)
+    if (sides <= 0).any():
+        problem = "the box is empty or inverted; if it is x, y, width, height, name its columns so"
+        raise table.error(int(np.argmax(sides <= 0)), problem)
+    if (sides <= 1).any():
+        problem = "the box is under a pixel across: give pixels, not fractions of the image"
+        raise table.error(int(np.argmax(sides <= 1)), problem)
+    return boxes
+
+
+def _angles(table: Table, *names: str) -> np.ndarray:
+    """Degrees from -180 to 180, since some sensors count from 0 to 360."""
+    angles = table.numbers(*names, limit=_MOST_DEGREES)
+    return angles - 360 * np.round(angles / 360)
+
+
+def _names(cells: list[str]) -> np.ndarray:
+    """Names that differ only in case or spacing are one name, spelt as it first was."""
+    spellings: dict[str, str] = {}
+    return np.array([spellings.setdefault(" ".join(c.casefold().split()), c) for c in cells])

@@ -1,0 +1,1 @@
+"""Scoring models on labelled images, and the papers' experiments."""
