@@ -28,6 +28,7 @@ _LABELS = {
 _CORNERS = ("x1", "y1", "x2", "y2")
 _MOST_DEGREES = 360
 _MOST_PIXELS = 1e6
+_ENOUGH_TO_TELL_RADIANS = 10
 
 
 def load_csv(path: str | os.PathLike[str]) -> Dataset:
@@ -74,7 +75,7 @@ def load_boxes(path: Path, folders: Sequence[Path]) -> dict[Path, np.ndarray]:
 
 
 def _box_columns(table: Table) -> tuple[str, ...]:
-    """The names of the box's columns. A width and height alone are the image's, and x, y a point."""
+    """The names of the box's columns. A width and height alone would be the image's."""
     for names in (_CORNERS, ("x1", "y1", "width", "height"), ("x", "y", "width", "height")):
         if table.has(*names):
             return names
@@ -102,6 +103,8 @@ def _boxes(table: Table) -> np.ndarray:
 def _angles(table: Table, *names: str) -> np.ndarray:
     """Degrees from -180 to 180, since some sensors count from 0 to 360."""
     angles = table.numbers(*names, limit=_MOST_DEGREES)
+    if np.abs(angles).max() <= np.pi and len(np.unique(angles % 1)) >= _ENOUGH_TO_TELL_RADIANS:
+        raise ValueError(f"every angle in {table.path} is within ±π, like radians: give degrees")
     return angles - 360 * np.round(angles / 360)
 
 

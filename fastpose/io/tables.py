@@ -14,6 +14,7 @@ MAX_BYTES = 2**28
 _MOST_TITLE_LINES = 50
 _DELIMITERS = ",;\t|"
 _UNIT = re.compile(r"[\W_]+(in )?(deg|degrees?|px|pixels?)\W*$")
+_IN_RADIANS = re.compile(r"(\w+?)(in)?rad(ians?)?")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -104,8 +105,9 @@ def _parse(path: Path, lines: Iterator[str], names: Mapping[str, Sequence[str]])
     places = {name: index for index, name in enumerate(header) if name in names}
     if repeated := [name for name in places if header.count(name) > 1]:
         raise ValueError(f"{path} has more than one column for the {repeated[0]}")
-    if in_radians := [name for name in header if re.sub("(in)?rad(ians?)?$", "", name) in names and name not in names]:
-        raise ValueError(f"{path} has a column in radians, {in_radians[0]}: give degrees")
+    for name in header:
+        if (match := _IN_RADIANS.fullmatch(name)) and match[1] in names.keys() - places.keys():
+            raise ValueError(f"{path} gives the {match[1]} in radians: give degrees")
     table = Table(path, {name: [] for name in places}, [])
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
