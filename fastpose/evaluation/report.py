@@ -87,7 +87,9 @@ class Report:
         return values
 
 
-def angle_errors(axes: Sequence[str], truth: np.ndarray, found: np.ndarray) -> dict[str, np.ndarray]:
+def angle_errors(
+    axes: Sequence[str], truth: np.ndarray, found: np.ndarray
+) -> dict[str, np.ndarray]:
     """Absolute differences in degrees, the short way round, for each named column."""
     differences = np.abs((found - truth + 180) % 360 - 180).reshape(len(truth), len(axes))
     return dict(zip(axes, differences.T, strict=True))

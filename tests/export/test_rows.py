@@ -53,7 +53,9 @@ def test_a_table_cut_at_any_byte_resumes_to_the_same_table(tmp_path, monkeypatch
 
     def rows_of(files):
         for file in files:
-            yield from [(file, None, None)] if file.name == "z" else [(file, 0, 1.5), (file, 1, 2.5)]
+            yield from (
+                [(file, None, None)] if file.name == "z" else [(file, 0, 1.5), (file, 1, 2.5)]
+            )
 
     table = Path(f"rows.{row_format}")
     whole = written(table, rows_of(files)).read_bytes()

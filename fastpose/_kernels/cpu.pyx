@@ -1,0 +1,28 @@
+"""Chooses the CPU target that every kernel runs on."""
+
+import os
+
+
+cdef extern from "cpu.h":
+    const char* FP_TARGET_NAMES
+    int count_runnable_targets()
+
+
+def runnable_targets():
+    """The targets that this CPU runs, slowest first."""
+    return FP_TARGET_NAMES.decode().split()[:count_runnable_targets()]
+
+
+def current_target():
+    return runnable_targets()[target]
+
+
+def use_target(name):
+    global target
+    names = runnable_targets()
+    if name not in names:
+        raise ValueError(f"FASTPOSE_TARGET is {name!r}, but this CPU runs {', '.join(names)}")
+    target = names.index(name)
+
+
+use_target(os.environ.get("FASTPOSE_TARGET", "").lower() or runnable_targets().pop())

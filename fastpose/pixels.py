@@ -1,0 +1,103 @@
+"""Turns whatever a caller has into the 8-bit pixels that the kernels read."""
+
+import os
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._kernels import resample
+
+ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str]
+Pixels: TypeAlias = NDArray[np.uint8]
+
+_UINT8 = np.dtype(np.uint8)
+
+
+def as_pixels(image: ImageLike) -> Pixels:
+    """An image as uint8, (H, W) or (H, W, 1, 3 or 4). A uint8 array is never copied.
+
+    Other types are stretched so that their darkest value is 0 and their brightest 255, which
+    serves floats of any range and sensors of any depth. Integers within 0 to 255 stay as they are.
+    """
+    if type(image) is not np.ndarray:
+        image = _as_array(image)
+    shape = image.shape
+    if not (len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))):
+        raise ValueError(
+            f"an image must have shape (height, width) or (height, width, 1, 3 or 4), not {shape}"
+        )
+    if not image.size:
+        raise ValueError(f"the image is empty: its shape is {shape}")
+    return image if image.dtype is _UINT8 else _to_eight_bits(image)
+
+
+def _as_array(image: ImageLike) -> NDArray[Any]:
+    if isinstance(image, str | os.PathLike):
+        from .io.images import read_image
+
+        return read_image(image)
+    if image is None:
+        raise TypeError("the image is None: was its file read successfully?")
+    if getattr(image, "mode", None) in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):
+        image = image.convert("RGB")  # type: ignore[union-attr]  # Pillow's values are not colours
+    array = np.asarray(image)
+    if array.ndim == 0:
+        raise TypeError(f"an image must be a path or an array, not {type(image).__name__}")
+    return array
+
+
+def _to_eight_bits(image: NDArray[Any]) -> Pixels:
+    if image.dtype.kind not in "buif":
+        raise TypeError(f"an image must hold real numbers, not {image.dtype}")
+    if image.ndim == 3:
+        image = image[:, :, :3]
+    darkest, brightest = float(image.min()), float(image.max())
+    if not np.isfinite(brightest - darkest):
+        raise ValueError("the image holds NaN or infinite values")
+    if image.dtype.kind in "ui" and darkest >= 0 and brightest <= 255:
+        return image.astype(np.uint8)
+    levels = np.subtract(image, darkest, dtype=np.result_type(image.dtype, np.float32))
+    levels /= (brightest - darkest) or 1
+    levels *= 255
+    return np.rint(levels, out=levels).astype(np.uint8)
+
+
+def as_boxes(boxes: ArrayLike) -> NDArray[np.float64]:
+    """One box or many as a checked, contiguous (N, 4) array of x1, y1, x2, y2."""
+    try:
+        array = np.asarray(boxes, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"boxes must be rows of four numbers, x1, y1, x2, y2: {error}") from None
+    if array.shape in ((4,), (0,)):
+        array = array.reshape(-1, 4)
+    if array.ndim != 2 or array.shape[1] != 4:
+        raise ValueError(f"boxes must have shape (N, 4), for x1, y1, x2, y2, not {array.shape}")
+    resample.check_boxes(array)
+    return array
+
+
+def crop(image: ImageLike, box: ArrayLike | None, shape: tuple[int, int]) -> NDArray[np.float32]:
+    """The grey (0 to 255) of a box, or of the whole image, averaged to (height, width).
+
+    The box is x1, y1, x2, y2. Where it overhangs the image, the edge pixels repeat.
+    """
+    pixels = as_pixels(image)
+    if min(shape) < 1 or max(shape) > resample.MAX_SIDE:
+        raise ValueError(f"a crop must have 1 to {resample.MAX_SIDE} pixels a side, not {shape}")
+    left, top, right, bottom = (
+        (0, 0, pixels.shape[1], pixels.shape[0]) if box is None else as_boxes([box])[0]
+    )
+    out = np.empty(shape, np.float32)
+    resample.crop(pixels, left, top, right, bottom, out)
+    return out
+
+
+def as_grey(image: ImageLike) -> NDArray[np.float32]:
+    """An image as contiguous floats at its own size. A grey float array keeps its values."""
+    if isinstance(image, np.ndarray) and image.ndim == 2 and image.dtype.kind == "f" and image.size:
+        if not np.isfinite(image).all():
+            raise ValueError("the image holds NaN or infinite values")
+        return np.ascontiguousarray(image, np.float32)
+    pixels = as_pixels(image)
+    return crop(pixels, None, (pixels.shape[0], pixels.shape[1]))
