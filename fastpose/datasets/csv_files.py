@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -39,6 +40,7 @@ def load_csv(path: str | os.PathLike[str]) -> Dataset:
     """
     table = read_table(path, _FILE | _LABELS | _BOX)
     paths = np.array(table.files("file", [table.path.parent]))
+    table = table.without_empty_columns()
     boxes = _boxes(table) if _box_columns(table) else None
     people = _names(table.texts("person")) if table.has("person") else None
     if table.has("yaw", "pitch", "roll"):
@@ -111,4 +113,5 @@ def _angles(table: Table, *names: str) -> np.ndarray:
 def _names(cells: list[str]) -> np.ndarray:
     """Names that differ only in case or spacing are one name, spelt as it first was."""
     spellings: dict[str, str] = {}
-    return np.array([spellings.setdefault(" ".join(c.casefold().split()), c) for c in cells])
+    keys = (" ".join(normalize("NFKC", cell).casefold().split()) for cell in cells)
+    return np.array(list(map(spellings.setdefault, keys, cells)))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from fastpose.parallel import run_in_chunks, thread_count
+from fastpose.parallel import run_in_chunks
 from fastpose.pixels import as_pixels, crop
 
 CROP_SHAPE = (67, 55)
@@ -90,7 +90,7 @@ class Dataset:
         with tqdm(
             total=len(self), desc="Reading", unit="image", disable=None, leave=False
         ) as progress:
-            run_in_chunks(cut, len(self), thread_count(None))
+            run_in_chunks(cut, len(self), None)
         return crops
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -32,6 +33,10 @@ class Table:
 
     def error(self, row: int, problem: str) -> ValueError:
         return ValueError(f"{self.path}, line {self.lines[row]}: {problem}")
+
+    def without_empty_columns(self) -> "Table":
+        columns = {name: cells for name, cells in self.columns.items() if any(cells)}
+        return Table(self.path, columns, self.lines)
 
     def subset(self, rows: Sequence[int]) -> "Table":
         columns = {name: [cells[row] for row in rows] for name, cells in self.columns.items()}
@@ -69,10 +74,12 @@ class Table:
         """A column of files that exist, each under the first of `folders` that has it."""
         found = []
         for row, cell in enumerate(self.texts(name)):
-            spellings = (cell, cell.replace("\\", "/"))
+            # Windows writes backslashes, and macOS splits accents from their letters.
+            slashed = cell.replace("\\", "/")
+            spellings = (cell, slashed, normalize("NFC", slashed), normalize("NFD", slashed))
             places = (folder / spelling for folder in folders for spelling in spellings)
             if (file := next(filter(os.path.isfile, places), None)) is None:
-                raise self.error(row, f"there is no file {folders[0] / spellings[1]}")
+                raise self.error(row, f"there is no file {folders[0] / slashed}")
             found.append(file)
         return found
 

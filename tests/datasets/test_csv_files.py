@@ -104,6 +104,13 @@ def test_names_that_differ_in_case_are_one_class_and_one_person(folder):
     assert dataset.axes == ()
 
 
+def test_accents_match_however_they_are_composed_and_empty_columns_are_ignored(folder):
+    (folder / "\u00e9.jpg").touch()
+    dataset = load_csv(saved(folder, "file,pan,person\ne\u0301.jpg,15,\n"))
+    assert dataset.paths[0].samefile(folder / "\u00e9.jpg")
+    assert dataset.people is None
+
+
 def test_three_angles_give_the_pan_and_tilt_of_the_same_rotation(folder):
     dataset = load_csv(saved(folder, "file,roll,pitch,yaw\nfaces/a.jpg,10,30,50\n"))
     pan, down, _ = Rotation.from_euler("XYZ", [-30, 50, 10], True).as_euler("YXZ", True)
