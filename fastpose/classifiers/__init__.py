@@ -1,0 +1,1 @@
+"""Pose classifiers that train on your own labelled crops."""

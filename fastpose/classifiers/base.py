@@ -1,0 +1,183 @@
+"""What the classifiers share: scikit-learn's conventions, labels, scoring and model files."""
+
+import functools
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, Self, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from fastpose.classifiers.crops import Crops, as_crops
+from fastpose.classifiers.labels import (
+    Labels,
+    Step,
+    are_angles,
+    check_labels,
+    check_same_kind,
+    choose_step,
+    encode_labels,
+    snap,
+)
+from fastpose.io.model_file import ModelFile, write_model
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def all_or_nothing(fit: Method) -> Method:
+    """Make a failed or interrupted fit leave the model as it was, not half retrained."""
+
+    @functools.wraps(fit)
+    def guarded(self: "PoseClassifier", *args: Any, **kwargs: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Method, guarded)
+
+
+class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A scikit-learn classifier of face crops.
+
+    Crops are images or paths of any size. Labels are (N, 2) pan and tilt, N angles or N names.
+
+    Attributes:
+        classes_: The distinct labels, (K, 2) or (K,).
+        class_angles_: Each class's mean angles before binning; None for names.
+        step_: The grid that the labels were binned to, in degrees; None if they were not.
+    """
+
+    _kind: ClassVar[str]
+    mirror: bool
+    step: Step
+
+    classes_: NDArray[Any]
+    class_angles_: NDArray[np.float64] | None
+    step_: Step
+    _fitted_parameters: dict[str, Any]  # set_params may since have changed the model's own
+
+    @abstractmethod
+    def predict_proba(self, X: Iterable[Any]) -> NDArray[Any]:
+        """Return each crop's class probabilities, (N, K), in the order of `classes_`."""
+
+    def predict(self, X: Iterable[Any]) -> NDArray[Any]:
+        """Return each crop's class, as a row of `classes_`."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_angles(self, X: Iterable[Any]) -> NDArray[np.float64]:
+        """Return continuous angles in degrees, shaped as the training labels were."""
+        class_angles = self._check_angles()
+        return self.predict_proba(X) @ class_angles
+
+    def score(
+        self, X: Iterable[Any], y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Return the share of crops that get exactly their class."""
+        truth, predicted = self.snap(y), self.predict(X)
+        _check_lengths(predicted, truth)
+        right = (predicted == truth).reshape(len(truth), -1).all(axis=1)
+        weights = None if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(right, weights=weights))
+
+    def snap(self, y: ArrayLike) -> NDArray[Any]:
+        """Bin labels as the training labels were, so that they compare with `predict`."""
+        self._check_fitted()
+        values = check_labels(y)
+        check_same_kind(values, self.classes_)
+        return snap(values, self.step_)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to an .npz file that `fastpose.load` reads."""
+        self._check_fitted()
+        settings = {
+            "parameters": self._fitted_parameters,
+            "classes": self.classes_.tolist(),
+            "step": self.step_,
+        }
+        arrays = self._arrays()
+        if self.class_angles_ is not None:
+            arrays["class_angles"] = self.class_angles_
+        write_model(path, self._kind, settings, arrays)
+
+    @classmethod
+    def from_file(cls, model_file: ModelFile) -> Self:
+        """Rebuild a saved model. `fastpose.load` calls this."""
+        settings = model_file.settings
+        try:
+            model = cls(**{name: _tupled(value) for name, value in settings["parameters"].items()})
+            model._fitted_parameters = model.get_params()
+            model.classes_ = classes = check_labels(settings["classes"])
+            model.step_ = (
+                None if settings["step"] is None else choose_step(classes, settings["step"])
+            )
+            model.class_angles_ = None
+            if are_angles(classes):
+                model.class_angles_ = model_file.array("class_angles", np.float64, classes.shape)
+            model._restore(model_file)
+        except (AttributeError, LookupError, OverflowError, TypeError, ValueError) as error:
+            if str(error).startswith(model_file.path):
+                raise
+            raise model_file.damaged(f"its settings are wrong: {error}") from error
+        return model
+
+    @abstractmethod
+    def _arrays(self) -> dict[str, NDArray[Any]]:
+        """Return what the subclass has learnt."""
+
+    @abstractmethod
+    def _restore(self, model_file: ModelFile) -> None:
+        """Read back and check what `_arrays` gave. Settings and classes are in place."""
+
+    def _start_fit(self, X: Iterable[Any], y: ArrayLike) -> tuple[Crops, Labels]:
+        """Check the training set and record its classes. Mirrors double the labels' rows."""
+        crops, values = self._check_training_set(X, y)
+        labels = encode_labels(values, self.step, self.mirror)
+        self._fitted_parameters = self.get_params()
+        self.classes_ = labels.classes
+        self.class_angles_ = labels.class_angles
+        self.step_ = labels.step
+        return crops, labels
+
+    @staticmethod
+    def _check_training_set(X: Iterable[Any], y: ArrayLike) -> tuple[Crops, NDArray[Any]]:
+        values = check_labels(y)
+        crops = as_crops(X)
+        _check_lengths(crops, values)
+        return crops, values
+
+    def _check_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not trained: call fit first")
+
+    def _check_angles(self) -> NDArray[np.float64]:
+        self._check_fitted()
+        if self.class_angles_ is None:
+            raise ValueError("this model's labels are names, not angles: call predict")
+        return self.class_angles_
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "classes_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array = False
+        tags.input_tags.three_d_array = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _check_lengths(crops: Crops, labels: NDArray[Any]) -> None:
+    if len(crops) != len(labels):
+        raise ValueError(f"there are {len(crops)} crops but {len(labels)} labels")
+
+
+def _tupled(value: Any) -> Any:
+    return tuple(map(_tupled, value)) if isinstance(value, list) else value
