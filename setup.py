@@ -2,6 +2,7 @@
 
 import os
 import platform
+import subprocess
 import sys
 import sysconfig
 from pathlib import Path
@@ -34,7 +35,7 @@ CHECKED = os.environ.get("FASTPOSE_BOUNDS_CHECK") == "1"
 class BuildForEveryTarget(build_ext):
     def build_extensions(self) -> None:
         msvc = self.compiler.compiler_type == "msvc"
-        common = ["/O2", "/std:c11"] if msvc else UNIX_FLAGS
+        common = ["/O2", "/std:c11"] if msvc else UNIX_FLAGS + self.gcc_flags()
         machine = sysconfig.get_platform().rpartition("-")[2]
         machine = platform.machine() if machine == "universal2" else machine
         objects = [
@@ -49,6 +50,11 @@ class BuildForEveryTarget(build_ext):
             extension.extra_compile_args = common
             extension.extra_objects = [library]
         super().build_extensions()
+
+    def gcc_flags(self) -> list[str]:
+        """Without this, gcc copies each int8 sum between registers, which nearly halves the speed."""
+        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
+        return [] if b"__clang__" in subprocess.check_output(command) else ["-fno-tree-pre"]
 
     def compile_for(self, target: str, source: Path, flags: list[str]) -> str:
         # Each object needs a name of its own, or an archive would keep only one of them.

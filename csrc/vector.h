@@ -33,7 +33,12 @@
 #define UNROLLED
 #else
 #define INLINE static inline __attribute__((always_inline))
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 #endif
 
 #if defined(FP_VECTOR_AVX512)
