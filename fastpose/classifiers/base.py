@@ -20,8 +20,10 @@ from fastpose.classifiers.labels import (
     check_labels,
     check_same_kind,
     choose_step,
+    class_means,
     encode_labels,
     snap,
+    with_mirrors,
 )
 from fastpose.io.model_file import ModelFile, write_model
 
@@ -145,6 +147,28 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.class_angles_ = labels.class_angles
         self.step_ = labels.step
         return crops, labels
+
+    def _continue_fit(
+        self, X: Iterable[Any], y: ArrayLike, counts: NDArray[Any]
+    ) -> tuple[Crops, Labels, NDArray[np.intp]]:
+        """As `_start_fit`, but add to the classes so far, which have `counts` rows each.
+
+        Also returns each earlier class's new index. They merge if the labels prove continuous.
+        """
+        crops, values = self._check_training_set(X, y)
+        check_same_kind(values, self.classes_)
+        rows = with_mirrors(values) if self.mirror else values
+        known = len(self.classes_)
+        joint = encode_labels(np.concatenate([self.classes_, rows]), self.step_)
+        if self.class_angles_ is not None:
+            angles = np.concatenate([self.class_angles_, rows])
+            weights = np.concatenate([counts, np.ones(len(rows))])
+            self.class_angles_ = class_means(angles, joint.indices, weights)
+        self._fitted_parameters = self.get_params()
+        self.classes_, self.step_ = joint.classes, joint.step
+        new_angles = None if joint.angles is None else joint.angles[known:]
+        labels = Labels(joint.classes, joint.indices[known:], new_angles, joint.step)
+        return crops, labels, joint.indices[:known]
 
     @staticmethod
     def _check_training_set(X: Iterable[Any], y: ArrayLike) -> tuple[Crops, NDArray[Any]]:

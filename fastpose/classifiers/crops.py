@@ -13,7 +13,7 @@ from fastpose.pixels import as_pixels
 Crops = Sequence[NDArray[np.uint8]] | NDArray[np.uint8]
 
 # Resampling a flat image leaves rounding noise far below this many grey levels.
-_FLAT = 1e-2
+BLANK_SPAN = 1e-2
 
 
 def as_crops(crops: Iterable[Any]) -> Crops:
@@ -37,7 +37,7 @@ def grey_stack(crops: Crops, shape: tuple[int, int], first: int = 0) -> NDArray[
     stack = np.empty((len(crops), *shape), np.float32)
     for row, image in zip(stack, crops, strict=True):
         resample.crop(image, 0, 0, image.shape[1], image.shape[0], row)
-    flat = np.ptp(stack, axis=(1, 2)) < _FLAT
+    flat = np.ptp(stack, axis=(1, 2)) < BLANK_SPAN
     if flat.any():
         raise blank_crop_error(first + int(flat.argmax()))
     return stack

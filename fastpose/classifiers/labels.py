@@ -39,8 +39,14 @@ class Labels:
         """Each class's mean angles before binning, shaped like `classes`."""
         if self.angles is None:
             return None
-        sums = np.stack([np.bincount(self.indices, axis) for axis in self.angles.T], axis=1)
-        return (sums / self.counts[:, None]).reshape(self.classes.shape)
+        means = class_means(self.angles, self.indices, np.ones(len(self.indices)))
+        return means.reshape(self.classes.shape)
+
+
+def class_means(angles: NDArray[Any], indices: NDArray[Any], weights: NDArray[Any]) -> NDArray[Any]:
+    """The weighted mean of the rows of each class."""
+    sums = [np.bincount(indices, weights * axis) for axis in angles.reshape(len(angles), -1).T]
+    return (np.array(sums) / np.bincount(indices, weights)).T.reshape(-1, *angles.shape[1:])
 
 
 def encode_labels(labels: ArrayLike, step: Step = None, mirror: bool = False) -> Labels:
