@@ -1,0 +1,29 @@
+from libc.stdint cimport int8_t, int32_t, uint8_t
+
+
+cdef class ByteLayers:
+    cdef const int8_t[:, ::1] weights
+    cdef const float[:, ::1] scales, biases
+    cdef int parts, inputs, outputs
+
+    cdef void apply(self, int part, const uint8_t* inputs, void* out, bint to_bytes) noexcept nogil
+
+
+cdef class Embedding:
+    cdef ByteLayers reduction, basis
+    cdef const float[::1] rates
+    cdef int parts, reduced_size, size
+
+    cdef void embed(self, const uint8_t* features, float* reduced, float* out) noexcept nogil
+
+
+cdef class Prototypes:
+    cdef const float[:, :, :, ::1] projections, prototypes
+    cdef const int32_t[::1] ends
+    cdef int sets, parts, inputs, dimensions, bands, width
+    cdef size_t scratch_size  # floats
+
+    cdef int nearest(
+        self, int which, int count, const float* inputs, const float* weights, float* distances,
+        float* scratch,
+    ) noexcept nogil
