@@ -11,8 +11,9 @@ from fastpose.classifiers.correlation.sums import Sums, power_of
 
 # Keeps a frequency that no crop has from dividing by zero, as a share of the mean denominator.
 _FLOOR = 1e-7
+_LEAST_VARIANCE = 0.01  # as a share of the power
 # The share of a mean's sampling noise to shrink away. All of it lets rare classes take too much.
-_SHRINKAGE = 0.5
+_SHRINKAGE = 0.2
 # Frequencies and channels are not independent, so scores vary this much more than if they were.
 _DEPENDENCE = 20
 
@@ -26,16 +27,15 @@ class Solution(NamedTuple):
 def solve(sums: Sums, settings: Settings) -> Solution:
     """Minimise the paper's equation 4 for each class.
 
-    Channels share one denominator. Calibrated, means stand in for the sums, so that no class
-    outweighs another, and each class's bias is half of its own mean response at the origin. That
-    makes the highest score the nearest class mean, in the metric of the denominator.
+    Channels share one denominator. Calibrated, every class has the same power, the variation about
+    the class means, and its bias is half of its own mean response at the origin. The highest score
+    is then the nearest class mean, whatever the classes' sizes.
     """
     stored = sums.arrays()
     spectra, power = stored["spectra"], stored["power"].astype(float)
-    counts = sums.counts[:, None, None].astype(float)
     if settings.calibrate:
-        power /= counts
-        spectra = _shrunk(spectra * (1 / counts[:, None]).astype(np.float32), power, counts)
+        spectra, variation = _means_and_variation(spectra, power, sums.counts)
+        power = np.broadcast_to(variation, power.shape)
 
     channels, height, width = settings.planes_shape
     down = 2 * np.pi * wrapped_offsets(height)[:, None] / height
@@ -62,21 +62,27 @@ def target_plane(settings: Settings) -> NDArray[np.float64]:
     return np.exp(-squares / (2 * max(settings.sigma, 1e-3) ** 2))
 
 
-def _shrunk(means: NDArray[Any], power: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
-    """Pull each class's mean towards the common one, at the frequencies where it is mostly noise.
-
-    Otherwise a class of few crops would be penalised for the noise left in its mean.
-    """
+def _means_and_variation(
+    spectra: NDArray[Any], power: NDArray[Any], class_sizes: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return each class's mean spectrum, and the power of a crop's departure from its class's."""
+    counts = class_sizes[:, None, None].astype(float)
     total, classes = counts.sum(), len(counts)
-    shares = counts / total
-    common = (means * shares[:, None].astype(np.float32)).sum(axis=0)
+    means = spectra * (1 / counts[:, None]).astype(np.float32)
+    scatter = np.maximum(power - counts * power_of(means), 0).sum(axis=0)
+    within = scatter / max(total - classes, 1)
+
+    # Pull each mean towards the common one at the frequencies where it is mostly noise, or a class
+    # of few crops would be penalised for that noise.
+    common = spectra.sum(axis=0) / np.float32(total)
     departures = means - common
-    scatter = (counts * (power - power_of(means))).sum(axis=0)
-    within = np.maximum(scatter, 0) / max(total - classes, 1)
-    between = (shares * power_of(departures)).sum(axis=0) - within * (classes - 1) / total
+    between = ((counts * power_of(departures)).sum(axis=0) - within * (classes - 1)) / total
     between = np.maximum(between, within / 100) + 1e-30
     trust = between / (between + _SHRINKAGE * within / counts)
-    return common + departures * trust[:, None].astype(np.float32)
+
+    # Single crops, or copies of them, show no variation: their power stands in.
+    stand_in = power.sum(axis=0) / total * max(1 / (total - classes + 1), _LEAST_VARIANCE)
+    return common + departures * trust[:, None].astype(np.float32), within + stand_in
 
 
 def _at_origin(spectra: NDArray[Any], width: int) -> NDArray[np.float64]:
