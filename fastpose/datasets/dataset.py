@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
 from fastpose.parallel import run_in_chunks
-from fastpose.pixels import as_pixels, crop
+from fastpose.pixels import Pixels, as_pixels, crop
 
 CROP_SHAPE = (67, 55)
 ZOOM = 1.25
+_LARGEST_SIDE = 160  # Classifiers look at less than half of this.
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,23 +78,52 @@ class Dataset:
         zoom: float = ZOOM,
     ) -> np.ndarray:
         """Crops (S, N, height, width), their windows moved by each (x, y) in crop pixels."""
-        windows = None if self.boxes is None else self.windows(shape, zoom)
+        windows = self.windows(shape, zoom)
+        steps = np.tile((windows[:, 2:] - windows[:, :2]) / shape[::-1], 2)
         crops = np.empty((len(shifts), len(self), *shape), np.float32)
 
-        def cut(start: int, stop: int) -> None:
-            for row in range(start, stop):
-                pixels = as_pixels(self.paths[row])
-                window = np.array([0, 0, *pixels.shape[1::-1]]) if windows is None else windows[row]
-                step = (window[2:] - window[:2]) / shape[::-1]
-                for index, shift in enumerate(shifts):
-                    crops[index, row] = crop(pixels, window + np.tile(step * shift, 2), shape)
-                progress.update()
+        def cut(row: int, pixels: Pixels) -> None:
+            for index, shift in enumerate(np.tile(shifts, 2)):
+                crops[index, row] = crop(pixels, windows[row] + steps[row] * shift, shape)
 
-        with tqdm(
-            total=len(self), desc="Reading", unit="image", disable=None, leave=False
-        ) as progress:
-            run_in_chunks(cut, len(self), None)
+        self.map_images(cut)
         return crops
+
+    def classifier_crops(self) -> list[Pixels]:
+        """8-bit `crops()`, or without boxes the images themselves, shrunk if they are large."""
+        windows = None if self.boxes is None else self.windows()
+
+        def cut(row: int, pixels: Pixels) -> Pixels:
+            if windows is None:
+                shrink = min(1, _LARGEST_SIDE / max(pixels.shape[:2]))
+                height, width = (max(1, round(side * shrink)) for side in pixels.shape[:2])
+                grey = crop(pixels, None, (height, width))
+            else:
+                grey = crop(pixels, windows[row], CROP_SHAPE)
+            if np.ptp(grey) < 1:
+                raise ValueError(f"{self.paths[row]} is blank where its face should be")
+            return np.rint(grey).astype(np.uint8)
+
+        return self.map_images(cut)
+
+    def map_images(self, work: Callable[[int, Pixels], Result]) -> list[Result]:
+        """`work(row, pixels)` for every row, on all cores, with a progress bar on a terminal."""
+
+        def read(row: int) -> Result:
+            pixels = as_pixels(self.paths[row])
+            if self.boxes is not None:
+                box, (height, width) = self.boxes[row], pixels.shape[:2]
+                if box[0] >= width or box[1] >= height or box[2] <= 0 or box[3] <= 0:
+                    raise ValueError(
+                        f"the box {box.tolist()} is outside {self.paths[row]}, "
+                        f"which is {width}x{height}"
+                    )
+            bar.update()
+            return work(row, pixels)
+
+        with tqdm(total=len(self), desc="Reading", unit="image", disable=None, leave=False) as bar:
+            chunks = run_in_chunks(lambda *ends: list(map(read, range(*ends))), len(self), None)
+        return [result for chunk in chunks for result in chunk]
 
 
 def from_rotations(
