@@ -102,3 +102,34 @@ void FP_NAME(quantise_row)(const float *values, int count, int root, float gain,
         store_hidden(out + i, vf_add(vf_mul(value, vf_splat(gain)), vf_splat(offset)));
     }
 }
+
+/* The cell at or before a position, and how far past it the position lies. */
+INLINE int locate(float position, int cells, float *past) {
+    float place = (position + 1) * (0.5f * (float)cells) - 0.5f;
+    place = place > 0 ? place : 0;
+    place = place < (float)(cells - 1) ? place : (float)(cells - 1);
+    const int cell = (int)place < cells - 2 ? (int)place : cells - 2;
+    *past = place - (float)cell;
+    return cell;
+}
+
+INLINE vf lerp_bytes(const uint8_t *from, const uint8_t *to, float part) {
+    return vf_lerp(vf_from_int(vi_load_bytes(from)), vf_from_int(vi_load_bytes(to)), vf_splat(part));
+}
+
+void FP_NAME(sample_map)(const Map *map, const float *positions, int count, uint8_t *out,
+                         ptrdiff_t out_stride) {
+    const Map grid = *map;
+    for (int i = 0; i < count; i++, out += out_stride) {
+        float right, down;
+        const int x = locate(positions[2 * i], grid.width, &right);
+        const int y = locate(positions[2 * i + 1], grid.height, &down);
+        const uint8_t *upper = grid.data + y * grid.row_stride + x * grid.channels;
+        const uint8_t *lower = upper + grid.row_stride;
+        for (int c = 0; c < grid.channels; c += LANES) {
+            const vf top = lerp_bytes(upper + c, upper + grid.channels + c, right);
+            const vf bottom = lerp_bytes(lower + c, lower + grid.channels + c, right);
+            vi_store_bytes(out + c, vi_round(vf_lerp(top, bottom, vf_splat(down))));
+        }
+    }
+}

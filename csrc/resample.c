@@ -102,24 +102,22 @@ void FP_NAME(blend_columns)(const float *strip, ptrdiff_t strip_stride, int left
     }
 }
 
-INLINE vf lerp(vf from, vf to, vf part) { return vf_add(from, vf_mul(vf_sub(to, from), part)); }
-
-void FP_NAME(turn_plane)(const float *plane, int plane_side, float cosine, float sine, float *out,
+void FP_NAME(warp_plane)(const float *plane, int plane_side, const float *matrix, float *out,
                          int side) {
     const float centre = 0.5f * (float)(plane_side - 1), half = 0.5f * (float)(side - 1);
     for (int row = 0; row < side; row++) {
         const float down = (float)row - half;
         for (int column = 0; column < side; column += LANES, out += LANES) {
             const vf across = vf_add(vf_load(LANE_NUMBERS), vf_splat((float)column - half));
-            const vf x = vf_add(vf_mul(across, vf_splat(cosine)), vf_splat(centre - down * sine));
-            const vf y = vf_add(vf_mul(across, vf_splat(sine)), vf_splat(centre + down * cosine));
+            const vf x = vf_add(vf_mul(across, vf_splat(matrix[0])), vf_splat(centre + down * matrix[1]));
+            const vf y = vf_add(vf_mul(across, vf_splat(matrix[2])), vf_splat(centre + down * matrix[3]));
             const vf left = vf_from_int(vi_round(vf_sub(x, vf_splat(0.5f))));
             const vf top = vf_from_int(vi_round(vf_sub(y, vf_splat(0.5f))));
             const vi at = vi_round(vf_add(vf_mul(top, vf_splat((float)plane_side)), left));
             const float *below = plane + plane_side;
-            const vf upper = lerp(vf_gather(plane, at), vf_gather(plane + 1, at), vf_sub(x, left));
-            const vf lower = lerp(vf_gather(below, at), vf_gather(below + 1, at), vf_sub(x, left));
-            vf_store(out, lerp(upper, lower, vf_sub(y, top)));
+            const vf upper = vf_lerp(vf_gather(plane, at), vf_gather(plane + 1, at), vf_sub(x, left));
+            const vf lower = vf_lerp(vf_gather(below, at), vf_gather(below + 1, at), vf_sub(x, left));
+            vf_store(out, vf_lerp(upper, lower, vf_sub(y, top)));
         }
     }
 }

@@ -28,10 +28,10 @@ FP_ROUTINE(void, blend_columns, (const float *strip, ptrdiff_t strip_stride, int
                                  const Span *spans, int span_count, int rows, float *scratch,
                                  float *out, ptrdiff_t out_stride));
 
-/* Samples a square plane bilinearly on a smaller square grid, turned about their common centre.
- * The grid must stay a pixel inside the plane, and its side be a multiple of LANES. */
-FP_ROUTINE(void, turn_plane, (const float *plane, int plane_side, float cosine, float sine,
-                              float *out, int side));
+/* Samples a square plane bilinearly on a smaller square grid, mapped by a 2 x 2 matrix about their
+ * common centre. The grid must stay a pixel inside the plane, and be whole vectors wide. */
+FP_ROUTINE(void, warp_plane, (const float *plane, int plane_side, const float *matrix, float *out,
+                              int side));
 
 /* Averages 2 x 2 blocks of a square plane whose side is a multiple of 2 * LANES. */
 FP_ROUTINE(void, halve_plane, (const float *plane, int side, float *out));

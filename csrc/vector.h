@@ -57,6 +57,8 @@ INLINE vf vf_clamp(vf a, float low, float high) {
     return vf_min(vf_max(a, vf_splat(low)), vf_splat(high));
 }
 
+INLINE vf vf_lerp(vf from, vf to, vf part) { return vf_add(from, vf_mul(vf_sub(to, from), part)); }
+
 INLINE vi vi_splat_four_bytes(const void *bytes) {
     int32_t word;
     memcpy(&word, bytes, sizeof word);

@@ -21,7 +21,7 @@ def as_pixels(image: ImageLike) -> Pixels:
     serves floats of any range and sensors of any depth. Integers within 0 to 255 stay as they are.
     """
     if type(image) is not np.ndarray:
-        image = _as_array(image)
+        image = as_array(image)
     shape = image.shape
     if not (len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))):
         raise ValueError(
@@ -32,7 +32,8 @@ def as_pixels(image: ImageLike) -> Pixels:
     return image if image.dtype is _UINT8 else _to_eight_bits(image)
 
 
-def _as_array(image: ImageLike) -> NDArray[Any]:
+def as_array(image: ImageLike) -> NDArray[Any]:
+    """An image with its own depth and channels, read from its file if it is a path."""
     if isinstance(image, str | os.PathLike):
         from .io.images import read_image
 

@@ -16,7 +16,7 @@ cdef extern from "resample.h" nogil:
     void (*blend_columns[])(
         const float*, ptrdiff_t, int, const Span*, int, int, float*, float*, ptrdiff_t
     ) noexcept
-    void (*turn_plane[])(const float*, int, float, float, float*, int) noexcept
+    void (*warp_plane[])(const float*, int, const float*, float*, int) noexcept
     void (*halve_plane[])(const float*, int, float*) noexcept
     void (*standardise_plane[])(float*, int, float) noexcept
 

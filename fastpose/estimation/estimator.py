@@ -1,0 +1,291 @@
+"""The bundled model's public face: checks arguments and hands the work to the kernels."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._kernels.pose import FEATURE_COUNT, PoseModel
+from .._kernels.verification import verify
+from ..features.gabor import gabor_taps
+from ..io.model_file import BUNDLED_FOLDER, ModelFile, read_model, write_model
+from ..parallel import run_in_chunks, thread_count
+from ..pixels import ImageLike, Pixels, as_array, as_boxes, as_pixels
+from .camera import Camera, Intrinsics
+from .heads import RECORD_WIDTH, Doubles, Heads
+from .search import LEAST_MIN_FACE, bundled_search
+
+_NO_BOXES = np.empty((0, 4))
+_NO_RECORDS = np.empty((0, RECORD_WIDTH))
+_FACES_PER_THREAD = 16
+
+
+class Estimator:
+    """Finds faces and tells their poses. It never changes, so threads may share one.
+
+    Parameters
+    ----------
+    min_face : the height, forehead to chin, of the smallest face to look for: 12 pixels or more.
+        The default grows with the image: 44 at 640 × 480, and 126 at 24 megapixels.
+    threads : how many a batch may use; by default, one a core.
+    camera : with one, rotations are in the camera's frame and heads have positions. Without,
+        rotations are relative to the line from the camera to each face.
+    detector : finds faces in place of the bundled one. It gets the image as an array and returns
+        rows of x1, y1, x2, y2. A batch calls it from one thread.
+    min_confidence : the bundled detector's faces are at least this confident.
+    """
+
+    def __init__(
+        self,
+        *,
+        min_face: float | None = None,
+        threads: int | None = None,
+        camera: Camera | None = None,
+        detector: Callable[[Any], ArrayLike | None] | None = None,
+        min_confidence: float = 0.5,
+    ) -> None:
+        if min_face is not None and not LEAST_MIN_FACE <= min_face <= 1e6:
+            raise ValueError(
+                f"min_face must be {LEAST_MIN_FACE} to a million pixels, not {min_face}"
+            )
+        if not 0 < min_confidence < 1:
+            raise ValueError(f"min_confidence must be between 0 and 1, not {min_confidence}")
+        if not isinstance(camera, Camera | None):
+            raise TypeError(f"camera must be a fastpose.Camera, not {type(camera).__name__}")
+        if detector is not None and not callable(detector):
+            raise TypeError(f"detector must be callable, not {type(detector).__name__}")
+        thread_count(threads)
+        self.min_face, self.threads, self.camera = min_face, threads, camera
+        self.detector, self.min_confidence = detector, min_confidence
+        self._file, self._model = _bundled_model()
+
+    def estimate(self, image: ImageLike, boxes: ArrayLike | None = None) -> Heads:
+        """One head for each box (x1, y1, x2, y2), in order; without boxes, each face, best first."""
+        if boxes is None:
+            return Heads(self._find(image), self.camera is not None)
+        pixels = as_pixels(image)
+        records = self._model.estimate([pixels], [self._lens(pixels)], as_boxes(boxes))
+        return Heads(records, self.camera is not None)
+
+    def estimate_batch(
+        self, images: Iterable[ImageLike], boxes: Iterable[ArrayLike] | None = None
+    ) -> Heads:
+        """The heads of all the images, in order, with `image_index`.
+
+        `boxes` has an entry for each image: one box, or any number of them.
+        """
+        images = _as_list(images, "images")
+        if boxes is None:
+            threads = self.threads if self.detector is None else 1
+            chunks = run_in_chunks(
+                lambda start, stop: [self._find(image) for image in images[start:stop]],
+                len(images),
+                threads,
+            )
+            found = [records for chunk in chunks for records in chunk]
+            records, counts = np.concatenate([_NO_RECORDS, *found]), [len(r) for r in found]
+            image_index = np.repeat(np.arange(len(images)), counts)
+        else:
+            flat, image_index = _flatten_boxes(boxes, len(images))
+            records = self._fit(images, image_index, flat, self.camera)
+        return Heads(records, self.camera is not None, image_index)
+
+    def estimate_crops(self, crops: Iterable[ImageLike]) -> Heads:
+        """One head for each face crop, tight or loose, in order. The camera plays no part."""
+        crops = _as_list(crops, "crops")
+        image_index = np.arange(len(crops))
+        return Heads(self._fit(crops, image_index, None, None), False, image_index)
+
+    def adapt(
+        self,
+        images: Iterable[ImageLike],
+        angles: ArrayLike,
+        boxes: Iterable[ArrayLike] | None = None,
+    ) -> "Estimator":
+        """A new estimator, with the last read-out refitted to labelled images of one face each.
+
+        `angles` has rows of yaw, pitch and roll, or of pan and tilt. Without `boxes`, each image's
+        largest face is taken, and images in which none is found are left out.
+        """
+        from .adaptation import fit_correction, wanted_rotations
+
+        images, labels = _as_list(images, "images"), np.asarray(angles, float)
+        if labels.shape not in ((len(images), 3), (len(images), 2)) or not images:
+            raise ValueError(
+                f"angles must have a row of yaw, pitch, roll, or of pan, tilt, for each of the "
+                f"{len(images)} images, not shape {labels.shape}"
+            )
+        if not np.isfinite(labels).all():
+            raise ValueError(f"row {np.argmin(np.isfinite(labels).all(1))} of angles is not finite")
+        if boxes is None:
+            heads = self.estimate_batch(images)
+            heads = heads[np.argsort(heads.boxes[:, 1] - heads.boxes[:, 3])]
+            image_index, largest = np.unique(heads.image_index, return_index=True)
+            flat = heads.boxes[largest]
+            if 2 * len(flat) <= len(images):
+                raise ValueError(
+                    f"faces were found in {len(flat)} of {len(images)} images: give boxes"
+                )
+        else:
+            flat, image_index = _flatten_boxes(boxes, len(images))
+            if not np.array_equal(image_index, np.arange(len(images))):
+                raise ValueError("to adapt, each image must have exactly one box")
+
+        features = np.empty((len(flat), FEATURE_COUNT))
+        self._fit(images, image_index, flat, self.camera, features)
+        wanted = wanted_rotations(labels[image_index], features[:, :9].reshape(-1, 3, 3))
+        arrays = {**self._file.arrays, "correction": fit_correction(features, wanted)}
+        return _restore(self._file._replace(arrays=arrays), self._settings())
+
+    def replace(self, **settings: Any) -> "Estimator":
+        """The same model, adapted or not, with some of the constructor's settings changed."""
+        estimator = Estimator(**{**self._settings(), **settings})
+        estimator._file, estimator._model = self._file, self._model
+        return estimator
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, its camera, `min_face` and `min_confidence`, for `fastpose.load`."""
+        settings = {
+            "min_face": self.min_face,
+            "min_confidence": self.min_confidence,
+            "camera": self.camera and self.camera.settings(),
+        }
+        write_model(path, "estimator", settings, self._file.arrays, compress=False)
+
+    @classmethod
+    def from_file(cls, file: ModelFile) -> "Estimator":
+        try:
+            camera = file.settings.get("camera")
+            estimator = cls(**{**file.settings, "camera": camera and Camera(**camera)})
+        except (TypeError, ValueError, OverflowError) as error:
+            raise file.damaged(f"its settings are wrong: {error}") from None
+        return _restore(file, estimator._settings())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        is_bundled = self._file is _bundled_model()[0]
+        return _restore, (None if is_bundled else self._file, self._settings())
+
+    def __repr__(self) -> str:
+        given = [
+            f"{name}={value!r}" for name, value in self._settings().items() if value is not None
+        ]
+        return f"Estimator({', '.join(given)})" + ", adapted" * ("correction" in self._file.arrays)
+
+    def _settings(self) -> dict[str, Any]:
+        names = "min_face", "threads", "camera", "detector", "min_confidence"
+        return {name: getattr(self, name) for name in names}
+
+    def _lens(self, pixels: Pixels) -> Intrinsics | None:
+        return None if self.camera is None else self.camera.intrinsics(*pixels.shape[:2])
+
+    def _find(self, image: ImageLike) -> Doubles:
+        image = as_array(image)
+        pixels = as_pixels(image)
+        if self.detector is None:
+            return self._search(pixels)
+        boxes = self.detector(image)
+        boxes = _NO_BOXES if boxes is None else as_boxes(boxes)
+        return self._model.estimate([pixels], [self._lens(pixels)], boxes)
+
+    def _search(
+        self, pixels: Pixels, known: Doubles = _NO_BOXES, part: int = 0, parts: int = 1
+    ) -> Doubles:
+        """Records of the faces outside the `known` boxes, from one of `parts` slices of a search."""
+        search = bundled_search()
+        proposals = search.propose(pixels, self.min_face, part, parts)
+        if not len(proposals):
+            return _NO_RECORDS
+        least_logit = math.log(self.min_confidence / (1 - self.min_confidence))
+        lens = self._lens(pixels)
+        return verify(self._model, pixels, lens, proposals, known, search.pose_weight, least_logit)
+
+    def _fit(
+        self,
+        images: Sequence[ImageLike],
+        image_index: np.ndarray[Any, Any],
+        boxes: Doubles | None,
+        camera: Camera | None,
+        features: Doubles | None = None,
+    ) -> Doubles:
+        """Records of faces in their images, whose indices are in order, on all the threads."""
+
+        def fit_chunk(start: int, stop: int) -> list[Doubles]:
+            records, pending, last = [], [], None
+            for face, index in enumerate(image_index[start:stop].tolist(), start):
+                if index != last:
+                    pixels, last = as_pixels(images[index]), index
+                pending.append(pixels)
+                # Decoded or converted images go one at a time, so that memory stays flat.
+                if pixels is not images[index] or face == stop - 1:
+                    faces = slice(face + 1 - len(pending), face + 1)
+                    lenses = [camera and camera.intrinsics(*p.shape[:2]) for p in pending]
+                    given = [None if array is None else array[faces] for array in (boxes, features)]
+                    records.append(self._model.estimate(pending, lenses, *given))
+                    pending = []
+            return records
+
+        are_files = bool(images) and isinstance(images[0], str | os.PathLike)
+        least = 1 if are_files else _FACES_PER_THREAD
+        chunks = run_in_chunks(fit_chunk, len(image_index), self.threads, least)
+        return np.concatenate([_NO_RECORDS, *(records for chunk in chunks for records in chunk)])
+
+
+def estimate(image: ImageLike, boxes: ArrayLike | None = None) -> Heads:
+    """The heads in an image, a path or an array: one for each box, or else each face found."""
+    return _default_estimator().estimate(image, boxes)
+
+
+def _as_list(images: Iterable[ImageLike], name: str) -> list[ImageLike]:
+    if isinstance(images, str | os.PathLike):
+        raise TypeError(f"{name} must be a list of images, not one path")
+    if (
+        isinstance(images, np.ndarray)
+        and images.dtype.kind in "buif"
+        and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
+    ):
+        raise ValueError(f"{name} must be a list of images, but shape {images.shape} is one image")
+    return list(images)
+
+
+def _flatten_boxes(
+    boxes: Iterable[ArrayLike], image_count: int
+) -> tuple[Doubles, np.ndarray[Any, Any]]:
+    """All the boxes, and the image of each."""
+    each: Any = boxes if isinstance(boxes, np.ndarray) else list(boxes)
+    if len(each) != image_count:
+        raise ValueError(f"there are {image_count} images but {len(each)} entries of boxes")
+    if isinstance(each, np.ndarray) and each.ndim == 2:
+        return as_boxes(each), np.arange(image_count)
+    checked = []
+    for index, entry in enumerate(each):
+        try:
+            checked.append(as_boxes(entry))
+        except ValueError as error:
+            raise ValueError(f"image {index}: {error}") from None
+    counts = [len(entry) for entry in checked]
+    return np.concatenate([_NO_BOXES, *checked]), np.repeat(np.arange(image_count), counts)
+
+
+def _compile(file: ModelFile) -> tuple[ModelFile, PoseModel]:
+    return file, PoseModel(file, gabor_taps(4, 8, sigma=1.7 * math.pi / 2, radius=3))
+
+
+def _restore(file: ModelFile | None, settings: dict[str, Any]) -> Estimator:
+    estimator = Estimator(**settings)
+    if file is not None:
+        estimator._file, estimator._model = _compile(file)
+    return estimator
+
+
+@cache
+def _bundled_model() -> tuple[ModelFile, PoseModel]:
+    return _compile(read_model(f"{BUNDLED_FOLDER}/estimator.npz"))
+
+
+@cache
+def _default_estimator() -> Estimator:
+    return Estimator()
