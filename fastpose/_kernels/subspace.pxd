@@ -14,7 +14,7 @@ cdef class Embedding:
     cdef const float[::1] rates
     cdef int parts, reduced_size, size
 
-    cdef void embed(self, const uint8_t* features, float* reduced, float* out) noexcept nogil
+    cdef float embed(self, const uint8_t* features, float* reduced, float* out) noexcept nogil
 
 
 cdef class Prototypes:

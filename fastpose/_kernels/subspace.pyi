@@ -7,7 +7,11 @@ ZERO_LEVEL: int
 
 class ByteLayers:
     def __init__(
-        self, weights: NDArray[np.int8], scales: NDArray[Any], biases: NDArray[Any]
+        self,
+        weights: NDArray[np.int8],
+        scales: NDArray[Any],
+        biases: NDArray[Any],
+        padding: float = 0,
     ) -> None: ...
 
 class Embedding:

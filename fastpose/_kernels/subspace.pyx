@@ -29,7 +29,7 @@ cdef extern from "layers.h" nogil:
 
 
 cdef extern from "subspace.h" nogil:
-    void (*raise_two[])(float*, int, float) noexcept
+    float (*raise_two[])(float*, int, float) noexcept
     void (*add_squared_distances[])(const float*, int, const float*, int, float*) noexcept
 
 
@@ -39,19 +39,22 @@ cdef enum:
 ZERO_LEVEL = MIDDLE
 
 
-def _padded(array, *axes):
-    """An aligned copy, with zeros that fill these axes out to whole vectors."""
+def _padded(array, *axes, value=0):
+    """An aligned copy, with these axes filled out to whole vectors."""
     padding = [
         (0, whole_vectors(size) - size if axis in axes else 0)
         for axis, size in enumerate(array.shape)
     ]
-    return aligned_copy(np.pad(array, padding))
+    return aligned_copy(np.pad(array, padding, constant_values=value))
 
 
 cdef class ByteLayers:
-    """A dense layer on bytes for each part, from weights (parts, outputs, inputs)."""
+    """A dense layer on bytes for each part, from weights (parts, outputs, inputs).
 
-    def __cinit__(self, weights, scales, biases):
+    Outputs of `padding` follow the last, up to a whole vector.
+    """
+
+    def __cinit__(self, weights, scales, biases, padding=0):
         if not (
             weights.size and weights.shape[2] % 4 == 0
             and scales.shape == biases.shape == weights.shape[:2]
@@ -62,7 +65,7 @@ cdef class ByteLayers:
         tiles = weights.reshape(self.parts, -1, LANES, self.inputs // 4, 4).swapaxes(2, 3)
         self.weights = aligned_copy(tiles).reshape(self.parts, -1)
         self.scales = _padded(scales.astype(np.float32), 1)
-        self.biases = _padded(biases.astype(np.float32), 1)
+        self.biases = _padded(biases.astype(np.float32), 1, value=padding)
 
     cdef void apply(self, int part, const uint8_t* inputs, void* out, bint to_bytes) noexcept nogil:
         cdef Weights layer = Weights(
@@ -101,11 +104,16 @@ cdef class Embedding:
                 basis,
                 np.broadcast_to(2 * rate, basis.shape[:2]),
                 -rate * (points * (points + 2 * MIDDLE)).sum(axis=2),
+                padding=-1e3,
             )
             self.size = self.basis.outputs
 
-    cdef void embed(self, const uint8_t* features, float* reduced, float* out) noexcept nogil:
-        """Write `reduced_size` and `size` floats for each part."""
+    cdef float embed(self, const uint8_t* features, float* reduced, float* out) noexcept nogil:
+        """Write `reduced_size` and `size` floats for each part.
+
+        Returns the crop's familiarity: its largest kernel value, as a mean over the parts.
+        """
+        cdef float familiarity = 0
         cdef uint8_t levels[FEATURES]
         cdef int part, i, value, square
         for part in range(self.parts):
@@ -119,9 +127,10 @@ cdef class Embedding:
                 memcpy(out, reduced, self.size * sizeof(float))
             else:
                 self.basis.apply(part, levels, out, False)
-                raise_two[target](out, self.size, -self.rates[part] * square)
+                familiarity += raise_two[target](out, self.size, -self.rates[part] * square)
             reduced += self.reduced_size
             out += self.size
+        return familiarity / self.parts
 
 
 cdef class Prototypes:

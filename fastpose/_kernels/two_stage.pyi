@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +18,10 @@ class Pipeline:
         local: Prototypes | None,
         neighbours: NDArray[np.int32],
         coarse_weights: NDArray[np.float32],
+        final_weights: NDArray[np.float32],
+        ramp: NDArray[np.float32],
         blend: bool,
     ) -> None: ...
     def classify(
-        self, crops: Iterable[NDArray[np.uint8]], weights: NDArray[np.float32], refine: bool
-    ) -> tuple[NDArray[np.int32], NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]]: ...
+        self, crops: Iterable[NDArray[np.uint8]], refine: bool | None
+    ) -> tuple[NDArray[Any], ...]: ...

@@ -12,12 +12,30 @@ import numpy as np
 
 cdef float NUDGE = 1e-3  # keeps a vote's loser just behind its winner
 
+cdef enum:
+    MOST_BANDS = 15
+
+
+cdef struct Verdict:
+    int coarse  # stage 1's class, or -1 for a blank crop
+    float familiarity
+    float weights[MOST_BANDS + 1]
+
+
+cdef void mix_rows(const float* rows, int count, float second_share, float* out) noexcept nogil:
+    cdef int i
+    second_share = min(second_share, 1) if second_share > 0 else 0
+    for i in range(count):
+        out[i] = (1 - second_share) * rows[i] + second_share * rows[count + i]
+
 
 cdef class Pipeline:
     """A trained classifier. Row i of `neighbours` lists class i's candidates, then -1s.
 
     Stage 2 is `graphs`, or `local`, a set of subspaces for each row of `neighbours`, or neither.
-    `coarse_weights` weigh stage 1's bands. Unless `blend`, stage 2 alone ranks the candidates.
+    Unless `blend`, stage 2 alone ranks the candidates. `coarse_weights` weigh stage 1's bands, and
+    `final_weights` those and stage 2. Each has a row for strangers and one for familiar faces; a
+    crop moves from one to the other as its familiarity goes from `ramp[0]` to `ramp[1]`.
     """
 
     cdef Describer describer
@@ -26,7 +44,8 @@ cdef class Pipeline:
     cdef BunchGraphs graphs
     cdef const int32_t[:, ::1] neighbours
     cdef const int32_t[::1] neighbour_counts
-    cdef const float[::1] coarse_weights
+    cdef const float[:, ::1] coarse_weights, final_weights
+    cdef float ramp_start, ramp_end
     cdef int classes, bands
     cdef bint blend
     cdef size_t reduced_at, spare_at, scratch_size  # floats, after the magnitudes
@@ -34,11 +53,12 @@ cdef class Pipeline:
     def __cinit__(
         self, Describer describer not None, Embedding embedding not None,
         Prototypes prototypes not None, BunchGraphs graphs, Prototypes local, neighbours,
-        coarse_weights, bint blend,
+        coarse_weights, final_weights, ramp, bint blend,
     ):
         self.describer, self.embedding, self.prototypes = describer, embedding, prototypes
         self.graphs, self.local, self.blend = graphs, local, blend
-        self.neighbours, self.coarse_weights = neighbours, coarse_weights
+        self.coarse_weights, self.final_weights = coarse_weights, final_weights
+        self.neighbours, (self.ramp_start, self.ramp_end) = neighbours, ramp
         self.classes, self.bands = len(neighbours), prototypes.bands
         listed = neighbours >= 0
         self.neighbour_counts = listed.sum(axis=1, dtype=np.int32)
@@ -50,7 +70,9 @@ cdef class Pipeline:
             raise ValueError("the table of neighbouring classes is wrong")
         if not (
             prototypes.parts == embedding.parts and prototypes.inputs == embedding.size
-            and prototypes.width >= self.classes and len(coarse_weights) == self.bands
+            and prototypes.width >= self.classes and self.bands <= MOST_BANDS
+            and coarse_weights.shape == (2, self.bands) and ramp[0] < ramp[1]
+            and final_weights.shape == (2, self.bands + 1)
             and (graphs is None or (
                 graphs.classes == self.classes and graphs.rows == describer.rows
                 and graphs.columns == describer.columns
@@ -70,65 +92,75 @@ cdef class Pipeline:
             0 if local is None else local.scratch_size,
         )
 
-    def classify(self, crops, const float[::1] weights, bint refine):
-        """Return four arrays with a row for each crop.
+    def classify(self, crops, refine):
+        """Run stage 2 if `refine`, or if that is None, for the crops where it has any weight.
 
-        Stage 1's class, or -1 if the crop is blank. The classes' scores, which are `weights`
-        times the evidence. The evidence, (bands + 1, classes): minus each band's distance, then
-        stage 2's similarity relative to stage 1's class. Each candidate's nodes on the lattice.
+        Returns five arrays with a row for each crop. Stage 1's class, or -1 if the crop is blank.
+        Its familiarity. The classes' scores, of which the best is 0. The evidence that they weigh,
+        (bands + 1, classes): minus each band's distance, then stage 2's similarity less that of
+        stage 1's class. Each candidate's nodes on the lattice.
         """
-        if weights.shape[0] != self.bands + 1:
-            raise ValueError("there must be a weight for each band and one for stage 2")
-        refine = refine and not (self.graphs is None and self.local is None)
+        cdef bint can_refine = self.graphs is not None or self.local is not None
+        cdef bint always = can_refine and bool(refine), if_useful = can_refine and refine is None
         cdef Batch batch = Batch(crops, self.describer.magnitudes_size + self.scratch_size)
         cdef int nodes = 1 if self.graphs is None else self.graphs.nodes
         results = (
             np.empty(batch.count, np.int32),
+            np.empty(batch.count, np.float32),
             np.empty((batch.count, self.classes), np.float32),
             np.zeros((batch.count, self.bands + 1, self.classes), np.float32),
             np.empty((batch.count, self.neighbours.shape[1], nodes, 2), np.float32),
         )
         cdef int32_t[::1] coarse = results[0]
-        cdef float[:, ::1] scores = results[1]
-        cdef float[:, :, ::1] evidence = results[2]
-        cdef float[:, :, :, ::1] places = results[3]
+        cdef float[::1] familiarities = results[1]
+        cdef float[:, ::1] scores = results[2]
+        cdef float[:, :, ::1] evidence = results[3]
+        cdef float[:, :, :, ::1] places = results[4]
+        cdef Verdict verdict
         cdef Py_ssize_t i
+        cdef int candidates
         with nogil:
             for i in range(batch.count):
-                if not self.run_stage_1(
-                    batch.images + i, &coarse[i], &evidence[i, 0, 0], batch.scratch
-                ):
+                self.run_stage_1(batch.images + i, &verdict, &evidence[i, 0, 0], batch.scratch)
+                coarse[i], familiarities[i] = verdict.coarse, verdict.familiarity
+                if verdict.coarse < 0:
                     continue
-                if refine:
+                candidates = 1
+                if always or if_useful and verdict.weights[self.bands] > 0:
+                    candidates = self.neighbour_counts[verdict.coarse]
                     self.run_stage_2(
-                        coarse[i], &evidence[i, 0, 0], &places[i, 0, 0, 0], batch.scratch
+                        verdict.coarse, &evidence[i, 0, 0], &places[i, 0, 0, 0], batch.scratch
                     )
                 self.score(
-                    coarse[i], self.neighbour_counts[coarse[i]] if refine else 1, &weights[0],
-                    &evidence[i, 0, 0], &scores[i, 0],
+                    verdict.coarse, candidates, verdict.weights, &evidence[i, 0, 0], &scores[i, 0]
                 )
         return results
 
     cdef int run_stage_1(
-        self, const Pixels* image, int32_t* coarse, float* evidence, float* magnitudes
+        self, const Pixels* image, Verdict* verdict, float* evidence, float* magnitudes
     ) except -1 nogil:
-        """Return whether the crop shows anything."""
         cdef uint8_t features[FEATURES]
+        cdef float weights[MOST_BANDS]
         cdef float* scratch = magnitudes + self.describer.magnitudes_size
         cdef float* spare = scratch + self.spare_at
         cdef int i
-        coarse[0] = -1
+        verdict.coarse, verdict.familiarity = -1, 0
         self.describer.transform(image, magnitudes, spare)
         if not self.describer.pool(magnitudes, features, spare):
-            return False
-        self.embedding.embed(features, scratch + self.reduced_at, spare)
-        coarse[0] = self.prototypes.nearest(
-            0, self.classes, spare, &self.coarse_weights[0], evidence,
+            return 0
+        verdict.familiarity = self.embedding.embed(features, scratch + self.reduced_at, spare)
+        cdef float known = (
+            (verdict.familiarity - self.ramp_start) / (self.ramp_end - self.ramp_start)
+        )
+        mix_rows(&self.coarse_weights[0, 0], self.bands, known, weights)
+        mix_rows(&self.final_weights[0, 0], self.bands + 1, known, verdict.weights)
+        verdict.coarse = self.prototypes.nearest(
+            0, self.classes, spare, weights, evidence,
             spare + self.embedding.parts * self.embedding.size,
         )
         for i in range(self.bands * self.classes):
             evidence[i] = -evidence[i]
-        return True
+        return 0
 
     cdef void run_stage_2(
         self, int coarse, float* evidence, float* places, float* magnitudes

@@ -70,7 +70,7 @@ class TwoStageClassifier(PoseClassifier):
         blend: bool = True,
         max_bunch: int = 32,
         search: int = 6,
-        stiffness: float = 0.2,
+        stiffness: float = 0.5,
         folds: int = 3,
         mirror: bool = False,
         step: Step = None,
@@ -110,8 +110,8 @@ class TwoStageClassifier(PoseClassifier):
         Args:
             nodes: (N, M, 2) x and y of the same M landmarks in each crop's own pixels, NaN where
                 hidden. With no NaN at all, the pan says which are hidden. None uses a regular grid.
-            groups: Each crop's person. With them, validation tunes for people not in the training
-                set; without, for more images of those who are.
+            groups: Each crop's person. With them, validation also tunes for people who are not in
+                the training set; without, only for more images of those who are.
         """
         settings = Settings.from_parameters(self.get_params())
         thread_count(self.threads)
@@ -130,12 +130,16 @@ class TwoStageClassifier(PoseClassifier):
         return self
 
     @property
-    def weights_(self) -> dict[int | str, float]:
-        """The scores' weights: of the distance in each number of dimensions, and of "stage 2"."""
+    def weights_(self) -> dict[str, dict[int | str, float]]:
+        """For "strangers" and "familiar" faces, the weight of each distance and of "stage 2".
+
+        A distance is named by its number of dimensions.
+        """
         self._check_fitted()
         decision = self._stages.decision
         names = [*decision.band_ends.tolist(), "stage 2"]
-        return dict(zip(names, decision.final_weights.tolist(), strict=True))
+        rows = [dict(zip(names, row, strict=True)) for row in decision.final_weights.tolist()]
+        return {"strangers": rows[0], "familiar": rows[1]}
 
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
         """Return each crop's class, as a row of `classes_`."""

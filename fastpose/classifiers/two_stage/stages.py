@@ -35,8 +35,10 @@ class Decision(NamedTuple):
 
     neighbours: NDArray[np.int32]  # (classes, candidates)
     band_ends: NDArray[np.int32]  # band i measures distance in this many dimensions
+    # Weights have a row for strangers and a row for familiar faces.
     coarse_weights: NDArray[np.float32]  # of the bands, for stage 1's class
     final_weights: NDArray[np.float32]  # of the bands and of stage 2, for the scores
+    ramp: NDArray[np.float32]  # the familiarities between which a crop gets a mix of the two rows
     sharpness: NDArray[np.float32]  # (1,) the power of the probabilities that weigh the angles
 
 
@@ -44,6 +46,7 @@ class Outcome(NamedTuple):
     """What `Pipeline.classify` returns."""
 
     coarse: NDArray[np.int32]
+    familiarity: NDArray[np.float32]
     scores: NDArray[np.float32]
     evidence: NDArray[np.float32]
     places: NDArray[np.float32]
@@ -52,7 +55,7 @@ class Outcome(NamedTuple):
 _STORED_AS: dict[type, tuple[tuple[type, int], ...]] = {
     Reduction: ((np.int8, 3), (np.float32, 2), (np.float32, 2)),
     Subspaces: ((np.int8, 3), (np.float32, 1), (np.float32, 3), (np.float32, 3)),
-    Decision: ((np.int32, 2), (np.int32, 1), (np.float32, 1), (np.float32, 1), (np.float32, 1)),
+    Decision: ((np.int32, 2), (np.int32, 1), *[(np.float32, 2)] * 2, *[(np.float32, 1)] * 2),
     Bunches: ((np.uint8, 4), (np.int16, 4), (np.int32, 2), (np.bool_, 2), (np.bool_, 3)),
     LocalSubspaces: ((np.float32, 4), (np.float32, 4)),
 }
@@ -89,6 +92,8 @@ class Stages:
             local,
             decision.neighbours,
             decision.coarse_weights,
+            decision.final_weights,
+            decision.ramp,
             settings.blend,
         )
 
@@ -101,16 +106,15 @@ class Stages:
     ) -> NDArray[Any]:
         """Classify the crops and join what `read` takes from each batch.
 
-        By default stage 2 runs only if it has any weight.
+        By default stage 2 runs only where it has any weight.
         """
-        pipeline, weights = self.pipeline, self.decision.final_weights
-        use_stage_2 = bool(weights[-1] > 0) if refine is None else refine
+        pipeline = self.pipeline
 
         def work(start: int, stop: int) -> list[NDArray[Any]]:
             results = []
             for first in range(start, max(stop, 1), _CROPS_PER_CALL):
                 batch = crops[first : min(first + _CROPS_PER_CALL, stop)]
-                outcome = Outcome(*pipeline.classify(batch, weights, use_stage_2))
+                outcome = Outcome(*pipeline.classify(batch, refine))
                 if -1 in outcome.coarse:
                     raise blank_crop_error(first + int(outcome.coarse.argmin()))
                 results.append(read(outcome))
@@ -136,7 +140,6 @@ class Stages:
         )
         if not (
             len(decision.neighbours) == stages.subspaces.prototypes.shape[2] == class_count
-            and len(decision.final_weights) == len(decision.band_ends) + 1
             and decision.sharpness.shape == (1,)
             and decision.sharpness[0] > 0
         ):

@@ -1,7 +1,6 @@
 """From labelled crops to trained stages."""
 
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +12,14 @@ from ..labels import Labels
 from .graphs import Bunches, gather_bunches
 from .neighbours import neighbour_table
 from .nodes import Nodes
-from .sampling import deal_folds
 from .settings import Settings
-from .stages import Decision, LocalSubspaces, Outcome, Stages
+from .stages import Decision, LocalSubspaces, Stages
 from .subspaces import Reduction, fit_local_discriminants, fit_reduction, fit_subspaces
-from .weights import choose_sharpness, fit_weights, prior_weights
+from .validation import validate
+from .weights import prior_weights
 
 _BAND_ENDS = (4, 8, 16, 32, 64)
 _CROPS_PER_CALL = 256
-_MOST_HELD_OUT = 1000  # of each fold: plenty for six weights
 _UNBLENDED_WEIGHTS = {"graph": 100.0, "mda": 5.0, None: 0.0}
 
 
@@ -59,19 +57,14 @@ class Examples:
             )
         elif settings.refine == "mda":
             refinement = LocalSubspaces(*fit_local_discriminants(reduced, classes, neighbours))
-        weights = prior_weights(
+        prior = prior_weights(
             len(ends), 0 if settings.blend else _UNBLENDED_WEIGHTS[settings.refine]
         )
-        decision = Decision(neighbours, ends, weights[:-1], weights, np.ones(1, np.float32))
+        weights, ramp = np.array([prior, prior]), np.array([0, 1], np.float32)
+        decision = Decision(
+            neighbours, ends, weights[:, :-1].copy(), weights, ramp, np.ones(1, np.float32)
+        )
         return Stages(settings, self.reduction, subspaces, decision, refinement)
-
-
-class Fold(NamedTuple):
-    """Stages trained without some crops, and those crops."""
-
-    stages: Stages
-    present: NDArray[np.intp]  # the classes that the stages know
-    rows: NDArray[np.intp]
 
 
 def train(
@@ -90,20 +83,9 @@ def train(
     examples = Examples(settings, labels, owners, nodes, jets, reduction, reduction.apply(features))
     del features
     stages = examples.fit_stages(np.arange(len(owners)))
-    if not settings.folds:
-        return stages
-
-    random = np.random.default_rng(settings.random_state)
-    dealt = deal_folds(labels.indices[: len(crops)], people, settings.folds, random)
-    folds = []
-    for number in np.unique(dealt):
-        kept = np.flatnonzero(np.tile(dealt != number, copies))
-        present = np.unique(labels.indices[kept])
-        held = np.flatnonzero((dealt == number) & np.isin(labels.indices[: len(crops)], present))
-        if len(held):
-            rows = random.permutation(held)[:_MOST_HELD_OUT]
-            folds.append(Fold(examples.fit_stages(kept), present, rows))
-    return _validated(stages, folds, crops, labels, threads)
+    if settings.folds:
+        stages = validate(stages, examples.fit_stages, crops, labels, people, threads)
+    return stages
 
 
 def _describe(
@@ -127,41 +109,3 @@ def _describe(
 
     run_in_chunks(work, len(nodes), threads, _CROPS_PER_CALL)
     return features, jets
-
-
-def _validated(
-    stages: Stages, folds: list[Fold], crops: Crops, labels: Labels, threads: int | None
-) -> Stages:
-    """Learn stage 1's weights, then both stages' together, then the angles' sharpness."""
-    truths = [np.searchsorted(fold.present, labels.indices[fold.rows]) for fold in folds]
-
-    def held_out(field: str, refine: bool | None, **learnt: Any) -> list[NDArray[Any]]:
-        def read(outcome: Outcome) -> NDArray[Any]:
-            return getattr(outcome, field)
-
-        return [
-            _with(fold.stages, **learnt).run([crops[i] for i in fold.rows], read, threads, refine)
-            for fold in folds
-        ]
-
-    prior = stages.decision.final_weights
-    final = fit_weights(held_out("evidence", False), truths, prior_weights(len(prior) - 1))
-    coarse = final[:-1]
-    if stages.refinement is not None:
-        final = fit_weights(held_out("evidence", True, coarse_weights=coarse), truths, prior)
-        if final[-1] == 0:
-            final = np.append(coarse, np.float32(0))
-    learnt = {"coarse_weights": coarse, "final_weights": final}
-    class_angles = labels.class_angles
-    if labels.angles is not None and class_angles is not None:
-        sharpness = choose_sharpness(
-            held_out("scores", None, **learnt),
-            [class_angles[fold.present].reshape(len(fold.present), -1) for fold in folds],
-            [labels.angles[fold.rows] for fold in folds],
-        )
-        learnt["sharpness"] = np.array([sharpness], np.float32)
-    return _with(stages, **learnt)
-
-
-def _with(stages: Stages, **learnt: Any) -> Stages:
-    return replace(stages, decision=stages.decision._replace(**learnt))
