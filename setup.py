@@ -52,7 +52,7 @@ class BuildForEveryTarget(build_ext):
         super().build_extensions()
 
     def gcc_flags(self) -> list[str]:
-        """Without this, gcc copies each int8 sum between registers, which nearly halves the speed."""
+        """Without this, gcc copies each int8 sum between registers: nearly half the speed."""
         command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
         return [] if b"__clang__" in subprocess.check_output(command) else ["-fno-tree-pre"]
 

@@ -43,7 +43,7 @@ void FP_NAME(pack_magnitudes)(const float *responses, int width, float floor, in
     }
 }
 
-void FP_NAME(pack_jets)(const float *responses, int width, float floor, const int32_t *extras,
+void FP_NAME(pack_whole_jets)(const float *responses, int width, float floor, const int32_t *extras,
                         uint8_t *jets, int jet_step) {
     for (int x = 0; x < width; x += LANES, jets += LANES * jet_step) {
         vi words[8];

@@ -15,7 +15,7 @@ FP_ROUTINE(void, pack_magnitudes, (const float *responses, int width, float floo
 
 /* Writes a jet every `jet_step` bytes: eight magnitudes, eight real and eight imaginary parts, and
  * a word from each of the two rows of `extras`. */
-FP_ROUTINE(void, pack_jets, (const float *responses, int width, float floor, const int32_t *extras,
+FP_ROUTINE(void, pack_whole_jets, (const float *responses, int width, float floor, const int32_t *extras,
                              uint8_t *jets, int jet_step));
 
 #endif

@@ -86,9 +86,7 @@ def crop(image: ImageLike, box: ArrayLike | None, shape: tuple[int, int]) -> NDA
     pixels = as_pixels(image)
     if min(shape) < 1 or max(shape) > resample.MAX_SIDE:
         raise ValueError(f"a crop must have 1 to {resample.MAX_SIDE} pixels a side, not {shape}")
-    left, top, right, bottom = (
-        (0, 0, pixels.shape[1], pixels.shape[0]) if box is None else as_boxes([box])[0]
-    )
+    ((left, top, right, bottom),) = [(0, 0, *pixels.shape[1::-1])] if box is None else as_boxes(box)
     out = np.empty(shape, np.float32)
     resample.crop(pixels, left, top, right, bottom, out)
     return out

@@ -15,7 +15,7 @@ cdef extern from "pose_network.h" nogil:
         JET_BYTES
 
     void (*pack_magnitudes[])(const float*, int, float, int32_t*) noexcept
-    void (*pack_jets[])(const float*, int, float, const int32_t*, uint8_t*, int) noexcept
+    void (*pack_whole_jets[])(const float*, int, float, const int32_t*, uint8_t*, int) noexcept
 
 
 cdef float CONTRAST_FLOOR = 0.03  # keeps the jets of flat skin from being all noise
@@ -95,7 +95,7 @@ cdef class PoseNetwork:
 
         start_scan(&scan, &self.bank, work.half, 32, 32, 32, 1, work.gabor)
         for y in range(32):
-            pack_jets[target](
+            pack_whole_jets[target](
                 next_responses(&scan), 32, CONTRAST_FLOOR, extras + y * 64,
                 &work.jets[y * 32 * JET_BYTES], JET_BYTES,
             )
@@ -106,6 +106,6 @@ cdef class PoseNetwork:
         for y in range(16):
             for x in range(16):
                 extras[x] = brightness[y * 16 + x]
-            pack_jets[target](
+            pack_whole_jets[target](
                 next_responses(&scan), 16, CONTRAST_FLOOR, extras, cells + y * row_stride, 64
             )

@@ -46,7 +46,7 @@ def _nearest_rotation(matrix: Doubles) -> Doubles:
 
 
 def wanted_rotations(labels: Doubles, found: Doubles) -> Doubles:
-    """Rotations for rows of yaw, pitch and roll, or of pan and tilt with the twist that was found."""
+    """Rotations for rows of yaw, pitch and roll, or of pan and tilt with the found twist."""
     if labels.shape[1] == 3:
         return rotations_of(labels)
     zeros = np.zeros(len(labels))

@@ -64,7 +64,7 @@ class Estimator:
         self._file, self._model = _bundled_model()
 
     def estimate(self, image: ImageLike, boxes: ArrayLike | None = None) -> Heads:
-        """One head for each box (x1, y1, x2, y2), in order; without boxes, each face, best first."""
+        """A head for each box (x1, y1, x2, y2), in order; or else each face found, best first."""
         if boxes is None:
             return Heads(self._find(image), self.camera is not None)
         pixels = as_pixels(image)
@@ -194,7 +194,7 @@ class Estimator:
     def _search(
         self, pixels: Pixels, known: Doubles = _NO_BOXES, part: int = 0, parts: int = 1
     ) -> Doubles:
-        """Records of the faces outside the `known` boxes, from one of `parts` slices of a search."""
+        """Records of the faces outside the `known` boxes, from one of a search's `parts`."""
         search = bundled_search()
         proposals = search.propose(pixels, self.min_face, part, parts)
         if not len(proposals):
@@ -222,7 +222,7 @@ class Estimator:
                 # Decoded or converted images go one at a time, so that memory stays flat.
                 if pixels is not images[index] or face == stop - 1:
                     faces = slice(face + 1 - len(pending), face + 1)
-                    lenses = [camera and camera.intrinsics(*p.shape[:2]) for p in pending]
+                    lenses = [camera.intrinsics(*p.shape[:2]) if camera else None for p in pending]
                     given = [None if array is None else array[faces] for array in (boxes, features)]
                     records.append(self._model.estimate(pending, lenses, *given))
                     pending = []

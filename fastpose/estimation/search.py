@@ -43,8 +43,8 @@ class Search:
         step = (min_face or default_min_face(height, width)) / _FACE_HEIGHT
         if (height / step + 2 * _MARGIN) * (width / step + 2 * _MARGIN) > MAX_LEVEL_PIXELS:
             raise ValueError(
-                f"searching {width} × {height} pixels for faces of {step * _FACE_HEIGHT:.0f} is past "
-                "the limit: raise min_face"
+                f"searching {width} × {height} pixels for faces of {step * _FACE_HEIGHT:.0f} "
+                "is past the limit: raise min_face"
             )
         steps = [step]
         while steps[-1] * _LARGEST_SIZE < 1.1 * min(height, width):
