@@ -3,8 +3,12 @@
 import argparse
 import math
 import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
+from typing import Any
 
 
 def positive_int(text: str) -> int:
@@ -24,6 +28,32 @@ def warn(message: str) -> None:
     from tqdm import tqdm
 
     tqdm.write(f"fastpose: {message}", file=sys.stderr)
+
+
+def progress(files: Iterable[Any], total: int, done: int) -> Iterable[Any]:
+    """Show a bar while the files are consumed."""
+    from tqdm import tqdm
+
+    return tqdm(files, total=total, initial=done, unit="file", leave=False)
+
+
+@contextmanager
+def working(activity: str) -> Iterator[None]:
+    """Show the time on a terminal during a step that has no parts to count."""
+    from tqdm import tqdm
+
+    def tick() -> None:
+        while not finished.wait(0.5):
+            bar.refresh()
+
+    finished, ticker = threading.Event(), threading.Thread(target=tick)
+    with tqdm(desc=activity, bar_format="{desc}: {elapsed}", leave=False, disable=None) as bar:
+        ticker.start()
+        try:
+            yield
+        finally:
+            finished.set()
+            ticker.join()
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

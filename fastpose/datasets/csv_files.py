@@ -45,9 +45,10 @@ def load_csv(path: str | os.PathLike[str]) -> Dataset:
     people = _names(table.texts("person")) if table.has("person") else None
     if table.has("yaw", "pitch", "roll"):
         return from_rotations(paths, _angles(table, "yaw", "pitch", "roll"), boxes, people)
-    for axes in (("pan", "tilt"), ("yaw", "pitch"), ("pan", "pitch"), ("yaw", "tilt")):
-        if table.has(*axes):
-            return Dataset(paths, _angles(table, *axes), boxes, people, axes=axes)
+    for pair in (("pan", "tilt"), ("yaw", "pitch"), ("pan", "pitch"), ("yaw", "tilt")):
+        if table.has(*pair):
+            axes = pair if pair == ("yaw", "pitch") else ("pan", "tilt")
+            return Dataset(paths, _angles(table, *pair), boxes, people, axes=axes)
     for axis in ("pan", "yaw"):
         if table.has(axis):
             return Dataset(paths, _angles(table, axis)[:, 0], boxes, people, axes=(axis,))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from fastpose.estimation.rotations import pan_and_tilt_of, rotations_of
 from fastpose.parallel import run_in_chunks
 from fastpose.pixels import Pixels, as_pixels, crop
 
@@ -130,8 +131,4 @@ def from_rotations(
     paths: np.ndarray, angles: np.ndarray, boxes: np.ndarray | None, people: np.ndarray | None
 ) -> Dataset:
     """A data set of yaw, pitch and roll. Classifiers learn the nose's pan and tilt from it."""
-    from scipy.spatial.transform import Rotation
-
-    x, y, z = Rotation.from_euler("XYZ", angles[:, [1, 0, 2]] * (-1, 1, 1), True).apply((0, 0, 1)).T
-    labels = np.degrees([np.arctan2(x, z), np.arcsin(y.clip(-1, 1))]).T
-    return Dataset(paths, labels, boxes, people, angles=angles)
+    return Dataset(paths, pan_and_tilt_of(rotations_of(angles)), boxes, people, angles=angles)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastpose.estimation.rotations import angle_errors
 from fastpose.evaluation.text_table import format_table
 
 
@@ -87,12 +88,12 @@ class Report:
         return values
 
 
-def angle_errors(
+def errors_by_axis(
     axes: Sequence[str], truth: np.ndarray, found: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Absolute differences in degrees, the short way round, for each named column."""
-    differences = np.abs((found - truth + 180) % 360 - 180).reshape(len(truth), len(axes))
-    return dict(zip(axes, differences.T, strict=True))
+    """Absolute errors in degrees for each named column."""
+    errors = angle_errors(found.reshape(-1, len(axes)), truth.reshape(-1, len(axes)))
+    return dict(zip(axes, errors.T, strict=True))
 
 
 def _grid_steps(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -5,10 +5,7 @@ import numpy as np
 
 def person_folds(people: np.ndarray, count: int) -> np.ndarray:
     """Each face's fold, with nobody in two folds. There are no more folds than people."""
-    names, person = np.unique(people, return_inverse=True)
-    if len(names) < 2:
-        raise ValueError("a split by person needs at least two people")
-    return person % count
+    return np.unique(people, return_inverse=True)[1] % count
 
 
 def random_folds(classes: np.ndarray, count: int, seed: int) -> np.ndarray:

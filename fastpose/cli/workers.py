@@ -1,0 +1,77 @@
+"""Running a job over files, on threads or on a Dask cluster, with results in order."""
+
+import itertools
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fastpose.cli.common import import_extra
+
+Result = TypeVar("Result")
+
+_CHUNKS_AHEAD = 4  # for each thread: enough to keep it busy, and few enough to keep memory flat
+_CONNECT_SECONDS = 10
+
+
+def on_threads(
+    job: Callable[[Path], Result], files: Iterable[Path], threads: int
+) -> Generator[Result, None, None]:
+    """Yield `job(file)` for each file."""
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from _in_order(partial(pool.submit, _run, job), _chunks(files, 32, 2**19), threads)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_cluster(
+    job: Callable[[Path], Result], files: Iterable[Path], address: str
+) -> Generator[Result, None, None]:
+    """Yield `job(file)` for each file. Dask runs again whatever a lost worker held."""
+    distributed = import_extra("distributed", "dask")
+    with distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
+        # As a task's result the job travels once a worker, and unlike scattered data it survives
+        # the loss of any of them.
+        shared_job = client.submit(partial(_itself, job), pure=False)
+        submit = partial(client.submit, _run, shared_job, pure=False)
+        threads = max(sum(client.nthreads().values()), 16)  # More workers may yet join.
+        try:
+            yield from _in_order(submit, _chunks(files, 128, 2**24), threads)
+        except (distributed.KilledWorker, distributed.CancelledError) as error:
+            raise OSError(f"the cluster failed; carry on with --resume. {error}") from None
+
+
+def _itself(job: Any) -> Any:
+    return job
+
+
+def _run(job: Callable[[Path], Result], files: list[Path]) -> list[Result]:
+    return list(map(job, files))
+
+
+def _in_order(
+    submit: Callable[[list[Path]], Any], chunks: Iterator[list[Path]], threads: int
+) -> Iterator[Any]:
+    pending = deque(map(submit, itertools.islice(chunks, threads * _CHUNKS_AHEAD)))
+    while pending:
+        results = pending.popleft().result()
+        pending.extend(map(submit, itertools.islice(chunks, 1)))
+        yield from results
+
+
+def _chunks(files: Iterable[Path], most_files: int, most_bytes: int) -> Iterator[list[Path]]:
+    """Small files go together to spread a task's cost, and large ones alone to share the work."""
+    chunk, size = [], 0
+    for file in files:
+        chunk.append(file)
+        with suppress(OSError):  # The job reports it.
+            size += file.stat().st_size
+        if len(chunk) == most_files or size >= most_bytes:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
