@@ -13,14 +13,10 @@ from .gabor cimport (
     start_scan,
     view_bank,
 )
+from .layers cimport quantise_row
 from .resample cimport Region, resample, view_pixels
 
 import numpy as np
-
-
-cdef extern from "layers.h" nogil:
-    void (*quantise_row[])(const float*, int, int, float, float, uint8_t*) noexcept
-
 
 cdef float FEATURE_LEVEL = 60  # the root mean square of each scale's bytes
 cdef float BLANK_ROOT = 0.01  # a flat crop leaves magnitudes far below this squared

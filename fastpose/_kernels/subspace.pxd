@@ -1,12 +1,14 @@
 from libc.stdint cimport int8_t, int32_t, uint8_t
 
+from .layers cimport Weights
+
 
 cdef class ByteLayers:
     cdef const int8_t[:, ::1] weights
     cdef const float[:, ::1] scales, biases
     cdef int parts, inputs, outputs
 
-    cdef void apply(self, int part, const uint8_t* inputs, void* out, bint to_bytes) noexcept nogil
+    cdef Weights layer(self, int part) noexcept nogil
 
 
 cdef class Embedding:

@@ -8,24 +8,11 @@ from libc.string cimport memcpy, memset
 
 from .cpu cimport LANES, target, whole_vectors
 from .jets cimport FEATURES, weigh_rows
+from .layers cimport Weights, dense, read_out
 
 import numpy as np
 
 from .memory import aligned_copy
-
-
-cdef extern from "layers.h" nogil:
-    ctypedef struct Weights:
-        const int8_t* weights
-        const float* scales
-        const float* biases
-        int outputs, runs, run_bytes
-
-    ctypedef struct Windows:
-        int columns, rows
-
-    void (*apply_hidden_layer[])(const Weights*, const uint8_t*, const Windows*, uint8_t*) noexcept
-    void (*apply_output_layer[])(const Weights*, const uint8_t*, const Windows*, float*) noexcept
 
 
 cdef extern from "subspace.h" nogil:
@@ -67,18 +54,11 @@ cdef class ByteLayers:
         self.scales = _padded(scales.astype(np.float32), 1)
         self.biases = _padded(biases.astype(np.float32), 1, value=padding)
 
-    cdef void apply(self, int part, const uint8_t* inputs, void* out, bint to_bytes) noexcept nogil:
-        cdef Weights layer = Weights(
+    cdef Weights layer(self, int part) noexcept nogil:
+        return Weights(
             &self.weights[part, 0], &self.scales[part, 0], &self.biases[part, 0], self.outputs, 1,
             self.inputs,
         )
-        cdef Windows lone
-        memset(&lone, 0, sizeof(Windows))
-        lone.columns = lone.rows = 1
-        if to_bytes:
-            apply_hidden_layer[target](&layer, inputs, &lone, <uint8_t*>out)
-        else:
-            apply_output_layer[target](&layer, inputs, &lone, <float*>out)
 
 
 cdef class Embedding:
@@ -115,9 +95,11 @@ cdef class Embedding:
         """
         cdef float familiarity = 0
         cdef uint8_t levels[FEATURES]
+        cdef Weights layer
         cdef int part, i, value, square
         for part in range(self.parts):
-            self.reduction.apply(part, features + part * self.reduction.inputs, levels, True)
+            layer = self.reduction.layer(part)
+            dense(&layer, features + part * self.reduction.inputs, levels)
             square = 0
             for i in range(self.reduced_size):
                 value = levels[i] - MIDDLE
@@ -126,7 +108,8 @@ cdef class Embedding:
             if self.basis is None:
                 memcpy(out, reduced, self.size * sizeof(float))
             else:
-                self.basis.apply(part, levels, out, False)
+                layer = self.basis.layer(part)
+                read_out(&layer, levels, 1, out)
                 familiarity += raise_two[target](out, self.size, -self.rates[part] * square)
             reduced += self.reduced_size
             out += self.size

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..._kernels.jets import LATTICE_STRIDE
+from ...estimation.estimator import Estimator
 from ...io.model_file import ModelFile
 from ...parallel import thread_count
 from ..base import PoseClassifier, all_or_nothing
@@ -40,6 +41,8 @@ class TwoStageClassifier(PoseClassifier):
         ridge: KDA's penalty on the length of an axis in the kernel's space.
         neighbourhood: Stage 2 chooses within this many poses squared, round stage 1's.
         refine: Stage 2: "graph" for bunch graphs, "mda" for an MDA of the neighbourhood, or None.
+        graph: The nodes when `fit` is given none: a regular "grid", or the "face" landmarks that
+            the bundled estimator finds in each training crop.
         blend: Add the stages' scores, with weights from validation. False lets stage 2 decide.
         max_bunch: The most model graphs in a class's bunch.
         search: How many pixels of the resized crop a graph may shift each way.
@@ -67,6 +70,7 @@ class TwoStageClassifier(PoseClassifier):
         ridge: float = 0.01,
         neighbourhood: int = 3,
         refine: str | None = "graph",
+        graph: str = "grid",
         blend: bool = True,
         max_bunch: int = 32,
         search: int = 6,
@@ -87,6 +91,7 @@ class TwoStageClassifier(PoseClassifier):
         self.ridge = ridge
         self.neighbourhood = neighbourhood
         self.refine = refine
+        self.graph = graph
         self.blend = blend
         self.max_bunch = max_bunch
         self.search = search
@@ -109,7 +114,7 @@ class TwoStageClassifier(PoseClassifier):
 
         Args:
             nodes: (N, M, 2) x and y of the same M landmarks in each crop's own pixels, NaN where
-                hidden. With no NaN at all, the pan says which are hidden. None uses a regular grid.
+                hidden. With no NaN at all, the pan says which are hidden. None follows `graph`.
             groups: Each crop's person. With them, validation also tunes for people who are not in
                 the training set; without, only for more images of those who are.
         """
@@ -122,6 +127,8 @@ class TwoStageClassifier(PoseClassifier):
                 "bin angles with a larger step"
             )
         people = None if groups is None else _number_people(groups, len(crops))
+        if nodes is None and settings.graph == "face":
+            nodes = Estimator(threads=self.threads).estimate_crops(crops).nodes
         if nodes is None:
             places = grid_nodes(len(labels.indices), settings.shape)
         else:

@@ -14,6 +14,7 @@ PAPER_SETTINGS: dict[str, Any] = {"vote": True, "dimensions": 24, "blend": False
 _CHOICES = {
     "subspace": ("pca", "mda", "kpca", "kda"),
     "refine": ("graph", "mda", None),
+    "graph": ("grid", "face"),
     "vote": (False, True),
     "blend": (False, True),
 }
@@ -42,6 +43,7 @@ class Settings:
     ridge: float
     neighbourhood: int
     refine: str | None
+    graph: str
     blend: bool
     max_bunch: int
     search: int
