@@ -4,6 +4,7 @@ import functools
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar, cast
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from fastpose.classifiers.crops import Crops, as_crops
+from fastpose.classifiers.framing import Framing, blend_framings, measure_framing
 from fastpose.classifiers.labels import (
     Labels,
     Step,
@@ -25,9 +27,25 @@ from fastpose.classifiers.labels import (
     snap,
     with_mirrors,
 )
+from fastpose.estimation.estimator import Estimator, estimate
+from fastpose.estimation.heads import Heads
 from fastpose.io.model_file import ModelFile, write_model
+from fastpose.pixels import ImageLike, as_array, as_boxes, as_pixels, crop
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A classifier's answers for the faces in a photo, one row a face."""
+
+    heads: Heads  # as the estimator found them, with boxes and confidence
+    labels: NDArray[Any]
+    probabilities: NDArray[Any]
+    angles: NDArray[np.float64] | None  # None if the labels are names
+
+    def __len__(self) -> int:
+        return len(self.labels)
 
 
 def all_or_nothing(fit: Method) -> Method:
@@ -54,6 +72,9 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         classes_: The distinct labels, (K, 2) or (K,).
         class_angles_: Each class's mean angles before binning; None for names.
         step_: The grid that the labels were binned to, in degrees; None if they were not.
+        axes_: The names of the labels' angles: pan and tilt, pan, or none. Set it if they are
+            others, such as yaw and pitch, and the model's file keeps it.
+        framing_: Where the face lay in the training crops; None if they showed no faces.
     """
 
     _kind: ClassVar[str]
@@ -63,6 +84,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     classes_: NDArray[Any]
     class_angles_: NDArray[np.float64] | None
     step_: Step
+    axes_: tuple[str, ...]
+    framing_: Framing | None
     _fitted_parameters: dict[str, Any]  # set_params may since have changed the model's own
 
     @abstractmethod
@@ -78,6 +101,34 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return continuous angles in degrees, shaped as the training labels were."""
         class_angles = self._check_angles()
         return self.predict_proba(X) @ class_angles
+
+    def estimate(
+        self, image: ImageLike, boxes: ArrayLike | None = None, estimator: Estimator | None = None
+    ) -> Predictions:
+        """Find the faces in a photo, crop them as the training crops were, and classify them.
+
+        Args:
+            boxes: Rows of x1, y1, x2, y2 from any detector, in place of the search. A model whose
+                training crops showed no faces needs them, and crops them as they are.
+            estimator: Finds the faces, if its settings should not be the default ones.
+        """
+        self._check_fitted()
+        image = as_array(image)
+        heads = (estimate if estimator is None else estimator.estimate)(image, boxes)
+        if self.framing_ is None and boxes is not None:
+            return self._predict_windows(image, heads, as_boxes(boxes))
+        return self.predict_heads(image, heads)
+
+    def predict_heads(self, image: ImageLike, heads: Heads) -> Predictions:
+        """As `estimate`, for heads that an estimator or a tracker has already found."""
+        self._check_fitted()
+        if self.framing_ is None:
+            raise ValueError(
+                "no faces were found in this model's training crops, so it cannot tell how to crop "
+                "a photo: give it crops, or the boxes to crop"
+            )
+        windows = self.framing_.windows(heads.nodes, heads.rotations)
+        return self._predict_windows(image, heads, windows)
 
     def score(
         self, X: Iterable[Any], y: ArrayLike, sample_weight: ArrayLike | None = None
@@ -103,6 +154,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
             "parameters": self._fitted_parameters,
             "classes": self.classes_.tolist(),
             "step": self.step_,
+            "axes": self.axes_,
+            "framing": self.framing_,
         }
         arrays = self._arrays()
         if self.class_angles_ is not None:
@@ -120,6 +173,12 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
             model.step_ = (
                 None if settings["step"] is None else choose_step(classes, settings["step"])
             )
+            model.framing_ = (
+                None if settings["framing"] is None else Framing.checked(settings["framing"])
+            )
+            model.axes_ = tuple(map(str, settings["axes"]))
+            if len(model.axes_) != len(_default_axes(classes)):
+                raise ValueError(f"the axes {model.axes_} do not suit the classes")
             model.class_angles_ = None
             if are_angles(classes):
                 model.class_angles_ = model_file.array("class_angles", np.float64, classes.shape)
@@ -138,6 +197,19 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _restore(self, model_file: ModelFile) -> None:
         """Read back and check what `_arrays` gave. Settings and classes are in place."""
 
+    def _predict_windows(
+        self, image: ImageLike, heads: Heads, windows: NDArray[Any]
+    ) -> Predictions:
+        pixels = as_pixels(image)
+        crops = as_crops(
+            [crop(pixels, window, self._fitted_parameters["shape"]) for window in windows]
+        )
+        probabilities = self.predict_proba(crops)
+        angles = None if self.class_angles_ is None else self.predict_angles(crops)
+        return Predictions(
+            heads, self.classes_[probabilities.argmax(axis=1)], probabilities, angles
+        )
+
     def _start_fit(self, X: Iterable[Any], y: ArrayLike) -> tuple[Crops, Labels]:
         """Check the training set and record its classes. Mirrors double the labels' rows."""
         crops, values = self._check_training_set(X, y)
@@ -146,6 +218,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         self.classes_ = labels.classes
         self.class_angles_ = labels.class_angles
         self.step_ = labels.step
+        self.axes_ = _default_axes(labels.classes)
+        self.framing_ = measure_framing(crops, self.mirror)
         return crops, labels
 
     def _continue_fit(
@@ -166,6 +240,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
             self.class_angles_ = class_means(angles, joint.indices, weights)
         self._fitted_parameters = self.get_params()
         self.classes_, self.step_ = joint.classes, joint.step
+        share = len(rows) / (len(rows) + counts.sum())
+        self.framing_ = blend_framings(self.framing_, measure_framing(crops, self.mirror), share)
         new_angles = None if joint.angles is None else joint.angles[known:]
         labels = Labels(joint.classes, joint.indices[known:], new_angles, joint.step)
         return crops, labels, joint.indices[:known]
@@ -196,6 +272,10 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         tags.input_tags.three_d_array = True
         tags.target_tags.multi_output = True
         return tags
+
+
+def _default_axes(classes: NDArray[Any]) -> tuple[str, ...]:
+    return ("pan", "tilt")[: classes.ndim] if are_angles(classes) else ()
 
 
 def _check_lengths(crops: Crops, labels: NDArray[Any]) -> None:

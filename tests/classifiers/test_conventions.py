@@ -130,6 +130,14 @@ def test_an_untrained_model_and_one_of_names_say_what_they_lack(model, tmp_path)
         model.fit(CROPS, LABELS["names"]).predict_angles(CROPS)
 
 
+def test_a_file_keeps_the_names_of_the_angles(model, tmp_path):
+    assert model.fit(CROPS, LABELS["names"]).axes_ == ()
+    assert model.fit(CROPS, LABELS["angles"]).axes_ == ("pan",)
+    model.fit(CROPS, POSES).axes_ = ("yaw", "pitch")
+    model.save(tmp_path / "model.npz")
+    assert fastpose.load(tmp_path / "model.npz").axes_ == ("yaw", "pitch")
+
+
 def test_a_file_holds_the_settings_that_the_model_was_trained_with(model, tmp_path):
     model.set_params(step=(30, 20)).fit(CROPS, POSES).set_params(step=5).save(tmp_path / "m.npz")
     loaded = fastpose.load(tmp_path / "m.npz")
