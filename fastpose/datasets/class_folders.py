@@ -13,10 +13,7 @@ _ANGLE = r"[+-]?\d+(?:\.\d+)?"
 
 
 def load_class_folders(folder: str | os.PathLike[str]) -> Dataset:
-    """Label each image with its subfolder's name.
-
-    If every name is an angle, like `-30`, or a pan and a tilt, like `-30_15`, labels are angles.
-    """
+    """Label each image with its subfolder's name: a word, an angle, or a pan and a tilt."""
     paths = list(find_files([folder], IMAGE_SUFFIXES))
     places = [path.relative_to(folder).parts for path in paths]
     if not paths:
@@ -26,9 +23,4 @@ def load_class_folders(folder: str | os.PathLike[str]) -> Dataset:
             f"{loose[0]} is not in a class folder: put each class's images in a subfolder, "
             "or give a CSV file of labels"
         )
-    names = [place[0] for place in places]
-    if all(re.fullmatch(_ANGLE, name) for name in names):
-        return Dataset(np.array(paths), np.array(names, float), axes=("pan",))
-    if all(re.fullmatch(f"{_ANGLE}_{_ANGLE}", name) for name in names):
-        return Dataset(np.array(paths), np.array([name.split("_") for name in names], float))
-    return Dataset(np.array(paths), np.array(names), axes=())
+    return from_names(np.array(paths), np.array([place[0] for place in places]), None, None)

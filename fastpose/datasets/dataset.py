@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeVar
@@ -10,12 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
+from fastpose.datasets.axes import nose_angles
 from fastpose.estimation.rotations import pan_and_tilt_of, rotations_of
 from fastpose.parallel import run_in_chunks
 from fastpose.pixels import Pixels, as_pixels, crop
 
 CROP_SHAPE = (67, 55)
 ZOOM = 1.25
+_ANGLE = r"[+-]?\d{1,3}(?:\.\d+)?"
 _LARGEST_SIDE = 160  # Classifiers look at less than half of this.
 
 Result = TypeVar("Result")
@@ -46,6 +49,17 @@ class Dataset:
             if isinstance(column, np.ndarray)
         }
         return replace(self, **picked)
+
+    def labelled_by(self, axes: tuple[str, ...]) -> Dataset:
+        """The same faces, with their angles turned into the named ones."""
+        if axes == self.axes:
+            return self
+        angles = nose_angles(self.axes, self.labels) if self.axes else {}
+        if not axes or not angles.keys() >= set(axes):
+            have, need = (" and ".join(names) or "names" for names in (self.axes, axes))
+            raise ValueError(f"the labels are {have}, but the model needs {need}")
+        labels = np.stack([angles[axis] for axis in axes], 1)
+        return replace(self, labels=labels if len(axes) > 1 else labels[:, 0], axes=axes)
 
     def windows(self, shape: tuple[int, int] = CROP_SHAPE, zoom: float = ZOOM) -> np.ndarray:
         """The rectangles (N, 4) that crops cover: `zoom` box heights tall, and of one shape.
@@ -90,9 +104,9 @@ class Dataset:
         self.map_images(cut)
         return crops
 
-    def classifier_crops(self) -> list[Pixels]:
-        """8-bit `crops()`, or without boxes the images themselves, shrunk if they are large."""
-        windows = None if self.boxes is None else self.windows()
+    def classifier_crops(self, widen: bool = True) -> list[Pixels]:
+        """8-bit `crops()`, or the boxes alone. Without boxes, the images, shrunk if large."""
+        windows = self.windows() if widen and self.boxes is not None else self.boxes
 
         def cut(row: int, pixels: Pixels) -> Pixels:
             if windows is None:
@@ -132,3 +146,18 @@ def from_rotations(
 ) -> Dataset:
     """A data set of yaw, pitch and roll. Classifiers learn the nose's pan and tilt from it."""
     return Dataset(paths, pan_and_tilt_of(rotations_of(angles)), boxes, people, angles=angles)
+
+
+def from_names(
+    paths: np.ndarray, names: np.ndarray, boxes: np.ndarray | None, people: np.ndarray | None
+) -> Dataset:
+    """A data set of named classes. Names that are all like `-30`, or like `-30_15`, are angles."""
+    distinct = np.unique(names).tolist()
+    if all(re.fullmatch(f"{_ANGLE}_{_ANGLE}", name) for name in distinct):
+        return Dataset(paths, np.array([name.split("_") for name in names], float), boxes, people)
+    if all(re.fullmatch(_ANGLE, name) for name in distinct):
+        numbers = names.astype(float)
+        are_counted = all(map(str.isdigit, distinct)) and (np.diff(np.unique(numbers)) == 1).any()
+        if not are_counted:
+            return Dataset(paths, numbers, boxes, people, axes=("pan",))
+    return Dataset(paths, names, boxes, people, axes=())
