@@ -10,6 +10,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
+# Users cannot know how these were framed, so their crops are cut again. Their own models' are not.
+BUNDLED_CLASSIFIERS = ("two-stage", "correlation")
+
 
 def positive_int(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import fastpose
-from fastpose.cli.common import positive_float, positive_int, progress, warn
+from fastpose.cli.common import BUNDLED_CLASSIFIERS, positive_float, positive_int, progress, warn
 from fastpose.cli.photo_job import PhotoJob
 from fastpose.cli.workers import on_cluster, on_threads
 from fastpose.export.resume import FinishedFiles
@@ -100,6 +100,9 @@ def _make_job(arguments: argparse.Namespace) -> PhotoJob:
         settings["camera"] = fastpose.Camera(fov=arguments.fov)
     estimator = (model if is_estimator else fastpose.Estimator()).replace(threads=1, **settings)
     job = PhotoJob(estimator, None if is_estimator else model, arguments.crops)
+    job.are_framed = arguments.crops and arguments.model not in BUNDLED_CLASSIFIERS
+    if not (is_estimator or model.framing_ or arguments.crops or arguments.boxes):
+        raise ValueError(f"{arguments.model} was not trained on faces: add --crops or --boxes")
     if arguments.cluster:
         job.working_folder = Path.cwd()
     if arguments.boxes:

@@ -12,7 +12,7 @@ import numpy as np
 from tqdm import tqdm
 
 import fastpose
-from fastpose.cli.common import positive_int
+from fastpose.cli.common import BUNDLED_CLASSIFIERS, positive_int
 from fastpose.cli.methods import add_method_arguments, has_classifier_options, untrained_model
 from fastpose.datasets import Dataset, load_dataset, load_pointing04
 from fastpose.evaluation import estimators
@@ -71,7 +71,10 @@ def _score(name: str, dataset: Dataset) -> tuple[str, Report]:
         return title, estimators.score(model, dataset)
     from fastpose.evaluation import classifiers
 
-    return title, classifiers.score(model, dataset, dataset.classifier_crops())
+    dataset = dataset.labelled_by(model.axes_)
+    if dataset.boxes is None and name not in BUNDLED_CLASSIFIERS:
+        return title, classifiers.score(model, dataset, dataset.classifier_crops())
+    return title, classifiers.score_photos(model, dataset)
 
 
 def _cross_validate(arguments: argparse.Namespace, dataset: Dataset) -> tuple[str, Report]:

@@ -11,7 +11,6 @@ import fastpose
 from fastpose.cli import describe
 from fastpose.estimation import default_min_face
 from fastpose.estimation.heads import Heads
-from fastpose.estimation.rotations import pan_and_tilt_of
 from fastpose.io.images import ImageFileError, ReducedImage, read_reduced
 from fastpose.pixels import Pixels, as_pixels
 
@@ -68,7 +67,7 @@ class PhotoJob:
         image = read_reduced(path, lambda *size: self._least_face(*size, boxes) / _ENOUGH_FACE)
         pixels = as_pixels(image.pixels)
         heads = self._find(image, pixels, boxes)
-        classes = self._classify(pixels, heads) if self.classifier and len(heads) else []
+        classes = self._classify(pixels, heads, boxes) if self.classifier and heads else []
         if image.reduction > 1:
             heads.boxes[:] *= image.reduction
             heads.nodes[:] = (heads.nodes + 0.5) * image.reduction - 0.5
@@ -99,6 +98,30 @@ class PhotoJob:
             return self.estimator.replace(camera=camera).estimate(pixels, boxes / reduction)
         min_face = self._least_face(*size, None) / reduction
         return self.estimator.replace(camera=camera, min_face=min_face).estimate(pixels)
+
+    def _classify(
+        self, pixels: Pixels, heads: Heads, boxes: np.ndarray | None
+    ) -> list[dict[str, Any]]:
+        from fastpose.datasets.axes import nose_angles
+
+        model = self.classifier
+        if self.are_framed:
+            probabilities = model.predict_proba([pixels])
+            labels = model.predict([pixels])
+            angles = model.predict_angles([pixels]) if model.axes_ else None
+        else:
+            found = (
+                model.predict_heads(pixels, heads)
+                if boxes is None
+                else model.estimate(pixels, heads.boxes)
+            )
+            labels, probabilities, angles = found.labels, found.probabilities, found.angles
+        columns = {} if angles is None else nose_angles(model.axes_, angles)
+        columns.update(label=labels, probability=probabilities.max(axis=1))
+        lists = {name: column.tolist() for name, column in columns.items()}
+        if labels.ndim == 2:  # as a class folder would be named
+            lists["label"] = [f"{first:g}_{second:g}" for first, second in labels]
+        return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
 def _rounded(name: str, value: Any) -> Any:

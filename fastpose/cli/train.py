@@ -29,9 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
             model = adapt(model, dataset)
         summary = f"Adapted the estimator to {len(dataset)} images"
     else:
-        from fastpose.evaluation.classifiers import fit
+        from fastpose.evaluation.classifiers import fit, training_crops
 
-        crops = dataset.classifier_crops()
+        crops = training_crops(dataset)
         with working("Training"):
             fit(model, dataset, crops)
         binned = f", binned to {model.step_}°" if model.step_ else ""

@@ -1,15 +1,12 @@
 """A folder with a subfolder of crops for each class."""
 
 import os
-import re
 
 import numpy as np
 
-from fastpose.datasets.dataset import Dataset
+from fastpose.datasets.dataset import Dataset, from_names
 from fastpose.io.folders import find_files
 from fastpose.io.images import IMAGE_SUFFIXES
-
-_ANGLE = r"[+-]?\d+(?:\.\d+)?"
 
 
 def load_class_folders(folder: str | os.PathLike[str]) -> Dataset:

@@ -7,8 +7,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from fastpose.datasets.dataset import Dataset, from_rotations
-from fastpose.io.tables import Table, is_number, read_table
+from fastpose.datasets.dataset import Dataset, from_names, from_rotations
+from fastpose.io.tables import Table, read_table
 
 _FILE = {"file": ("path", "image", "filename", "filepath", "imagepath", "imagefile", "img")}
 _BOX = {
@@ -54,10 +54,7 @@ def load_csv(path: str | os.PathLike[str]) -> Dataset:
             return Dataset(paths, _angles(table, axis)[:, 0], boxes, people, axes=(axis,))
     if not table.has("label"):
         raise ValueError(f"{path} needs the columns pan and tilt, or yaw and pitch, or label")
-    if all(map(is_number, table.texts("label"))):
-        numbers = table.numbers("label", limit=_MOST_PIXELS)[:, 0]
-        return Dataset(paths, numbers, boxes, people, axes=("pan",))
-    return Dataset(paths, _names(table.texts("label")), boxes, people, axes=())
+    return from_names(paths, _names(table.texts("label")), boxes, people)
 
 
 def load_boxes(path: Path, folders: Sequence[Path]) -> dict[Path, np.ndarray]:

@@ -7,7 +7,6 @@ import numpy as np
 from fastpose.datasets import Dataset
 from fastpose.estimation.estimator import Estimator
 from fastpose.estimation.heads import Heads
-from fastpose.estimation.rotations import pan_and_tilt_of, rotations_of
 from fastpose.evaluation.report import Report, errors_by_axis
 from fastpose.pixels import Pixels
 
@@ -25,12 +24,10 @@ def labelled_head(estimator: Estimator, dataset: Dataset, row: int, pixels: Pixe
 
 def adapt(estimator: Estimator, dataset: Dataset) -> Estimator:
     """Refit the estimator's last read-out to the data set's angles."""
-    if len(dataset.axes) < 2:
-        raise ValueError("adapting needs yaw, pitch and roll, or yaw and pitch, or pan and tilt")
-    angles = dataset.labels if dataset.angles is None else dataset.angles
-    if dataset.axes == ("yaw", "pitch"):
-        angles = pan_and_tilt_of(rotations_of(np.c_[angles, np.zeros(len(angles))]))
-    return estimator.adapt(dataset.paths, angles, dataset.boxes)
+    angles = dataset.angles
+    if angles is None:
+        angles = dataset.labelled_by(("pan", "tilt")).labels
+    return estimator.adapt(list(dataset.paths), angles, dataset.boxes)
 
 
 def score(estimator: Estimator, dataset: Dataset) -> Report:

@@ -99,10 +99,6 @@ def read_table(path: str | os.PathLike[str], names: Mapping[str, Sequence[str]])
         raise ValueError(f"{path} is not UTF-8 text: save it as 'CSV UTF-8'") from None
 
 
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(_plain_number(cell)) is not None
-
-
 def _plain_number(cell: str) -> str:
     return cell.replace("−", "-").removesuffix("°").rstrip()
 
