@@ -41,7 +41,7 @@ def draw(
     The blue axis points where the nose does. Pass `bgr=True` for OpenCV's frames.
     """
     canvas = _three_channel_copy(as_pixels(image))
-    order = slice(None, None, -1 if bgr else 1)
+    order = -1 if bgr else 1
     for head in [heads] if isinstance(heads, Head) else heads:
         corners, nodes = head.box.clip(-_FARTHEST, _FARTHEST), head.nodes
         size = min(np.ptp(nodes, axis=0).max(), max(canvas.shape))
@@ -50,15 +50,15 @@ def draw(
             _lines(canvas, [nodes[stroke] for stroke in _GRAPH], _GRAPH_COLOUR, width)
         if box:
             outline = corners[[0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(5, 2) - 0.5
-            _lines(canvas, [outline], _BOX_COLOUR[order], width)
+            _lines(canvas, [outline], _BOX_COLOUR[::order], width)
         if axes:
             tips = _AXES @ head.rotation.T
             for axis in np.argsort(-tips[:, 2]):  # the farthest first
                 line = nodes[_NOSE] + np.outer((0, size / 2), tips[axis, :2])
-                _lines(canvas, [line], _AXIS_COLOURS[axis][order], width + 1)
+                _lines(canvas, [line], _AXIS_COLOURS[axis][::order], width + 1)
         if head.id is not None:
             place = int(corners[0]), max(int(corners[1]) - 4 * width, 14 * width)
-            font, colour = cv2.FONT_HERSHEY_SIMPLEX, _BOX_COLOUR[order]
+            font, colour = cv2.FONT_HERSHEY_SIMPLEX, _BOX_COLOUR[::order]
             cv2.putText(canvas, str(head.id), place, font, width / 2, colour, width, cv2.LINE_AA)
     return canvas
 

@@ -25,7 +25,9 @@ class DrawingFolder:
                 raise ValueError(f"--draw {folder} holds the input {path}: name another folder")
         if folder.is_dir() and not (folder / _MARKER).exists():
             for image in find_files([folder], IMAGE_SUFFIXES):
-                raise ValueError(f"--draw {folder} holds images, such as {image}: name a new folder")
+                raise ValueError(
+                    f"--draw {folder} holds images, such as {image}: name a new folder"
+                )
         roots = [_absolute(path if path.is_dir() else path.parent) for path in inputs]
         self._root = Path(os.path.commonpath(roots))
         folder.mkdir(parents=True, exist_ok=True)

@@ -31,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     faces("--min-face", type=positive_float, metavar="PX", help="the smallest face to look for")
     faces("--crops", action="store_true", help="take each image as one face")
     faces("--boxes", type=Path, metavar="CSV", help="use these boxes: file, x1, y1, x2, y2")
-    add("--fov", type=positive_float, metavar="DEG", help="horizontal field of view; adds positions")
+    add(
+        "--fov", type=positive_float, metavar="DEG", help="horizontal field of view; adds positions"
+    )
     where = parser.add_mutually_exclusive_group().add_argument
     where("--threads", type=positive_int, metavar="N", help="default: one a core")
     where("--cluster", metavar="ADDRESS", help="run on this Dask scheduler's workers")

@@ -64,7 +64,7 @@ class PhotoJob:
 
     def _records(self, path: Path) -> list[dict[str, Any]]:
         boxes = None if self.boxes is None else self.boxes.get(path.resolve(), _NO_BOXES)
-        image = read_reduced(path, lambda *size: self._least_face(*size, boxes) / _ENOUGH_FACE)
+        image = read_reduced(path, lambda h, w: self._least_face(h, w, boxes) / _ENOUGH_FACE)
         pixels = as_pixels(image.pixels)
         heads = self._find(image, pixels, boxes)
         classes = self._classify(pixels, heads, boxes) if self.classifier and heads else []
@@ -92,7 +92,9 @@ class PhotoJob:
             return self.estimator.estimate(pixels, boxes)
         size, reduction, camera = (image.height, image.width), image.reduction, None
         if self.estimator.camera is not None:
-            fx, fy, cx, cy = np.add(self.estimator.camera.intrinsics(*size), (0, 0, 0.5, 0.5)) / reduction
+            fx, fy, cx, cy = (
+                np.add(self.estimator.camera.intrinsics(*size), (0, 0, 0.5, 0.5)) / reduction
+            )
             camera = fastpose.Camera(fx=fx, fy=fy, cx=cx - 0.5, cy=cy - 0.5)
         if boxes is not None:
             return self.estimator.replace(camera=camera).estimate(pixels, boxes / reduction)

@@ -23,7 +23,8 @@ def on_threads(
     """Yield `job(file)` for each file."""
     pool = ThreadPoolExecutor(threads)
     try:
-        yield from _in_order(partial(pool.submit, _run, job), _chunks(files, 32, 2**19), threads)
+        submit = partial(pool.submit, partial(_run, job))
+        yield from _in_order(submit, _chunks(files, 32, 2**19), threads)
     finally:
         pool.shutdown(cancel_futures=True)
 

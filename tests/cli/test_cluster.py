@@ -33,7 +33,10 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(cluster, comma
             while not killed:
                 for nanny in cluster.workers.values():
                     worker = cluster.scheduler.workers[nanny.worker_address]
-                    if worker.processing and sum(bool(w.processing) for w in cluster.scheduler.workers.values()) == 1:
+                    if (
+                        worker.processing
+                        and sum(bool(w.processing) for w in cluster.scheduler.workers.values()) == 1
+                    ):
                         os.kill(nanny.pid, signal.SIGKILL)
                         killed.append(nanny.pid)
                 time.sleep(0.01)

@@ -82,7 +82,9 @@ def test_one_picture_gives_one_pose_in_every_kind_of_file(command, portrait):
         (["--model", "lens.npz"], {"min_face": 250, "camera": fastpose.Camera(fx=900, cx=200)}),
     ],
 )
-def test_a_large_jpeg_decoded_small_gives_the_full_images_rows(command, portrait, options, settings):
+def test_a_large_jpeg_decoded_small_gives_the_full_images_rows(
+    command, portrait, options, settings
+):
     portrait.convert("L").resize((1203, 1201)).save("large.jpg", quality=95)
     estimator = fastpose.Estimator(**settings)
     estimator.save("lens.npz")
@@ -125,7 +127,9 @@ def test_bundled_classifiers_run_on_photos_and_crops(command, portrait, model, o
     portrait.crop((50, 40, 200, 200)).save("face.png")
     outcome = command("estimate", "face.png", "--model", model, *options)
     expected = fastpose.load(model).estimate("face.png").angles
-    np.testing.assert_allclose(outcome.numbers("pan", "tilt"), expected, atol=5 if options else 0.01)
+    np.testing.assert_allclose(
+        outcome.numbers("pan", "tilt"), expected, atol=5 if options else 0.01
+    )
     assert outcome.rows[0]["roll"] == ""
     assert 0 < outcome.numbers("probability") <= 1
 

@@ -20,7 +20,9 @@ def run(name, *arguments):
 
 
 def test_opencv_loop(tmp_path, portrait):
-    video = cv2.VideoWriter(str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (240, 240))
+    video = cv2.VideoWriter(
+        str(tmp_path / "a.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (240, 240)
+    )
     for _ in range(3):
         video.write(cv2.cvtColor(np.asarray(portrait), cv2.COLOR_RGB2BGR))
     video.release()
@@ -48,8 +50,12 @@ def test_grid_search(tmp_path):
     assert float(run("grid_search.py", tmp_path)[0].split()[0]) > 0.9
 
 
-@pytest.mark.parametrize("start", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()}))
+@pytest.mark.parametrize(
+    "start", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
 def test_process_pool(photos, start):
     files = [photos / "more/c.png", photos / "b.png", photos / "a.jpg"]
     expected = fastpose.Estimator().estimate_batch(files).angles
-    np.testing.assert_allclose(np.loadtxt(run("process_pool.py", start, *files)), expected, atol=0.06)
+    np.testing.assert_allclose(
+        np.loadtxt(run("process_pool.py", start, *files)), expected, atol=0.06
+    )

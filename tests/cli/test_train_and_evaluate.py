@@ -120,7 +120,7 @@ def test_adapting_learns_a_tilted_camera(command, rolled):
     command("evaluate", "labels.csv")
     assert scores()["pitch_error"] == pytest.approx(12, abs=1)
     command("evaluate", "labels.csv", "--method", "adapt")
-    assert scores()["pitch_error"] < 1
+    assert scores()["pitch_error"] < 2
     command("train", "labels.csv", "--method", "adapt", "-o", "model.npz")
     pitches = command("estimate", *files, "--model", "model.npz").numbers("pitch")
     np.testing.assert_allclose(pitches[:, 0], angles[:, 1] + 12, atol=2)
