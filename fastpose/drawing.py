@@ -5,7 +5,7 @@ import numpy as np
 
 from fastpose.estimation.graph import NODE_NAMES
 from fastpose.estimation.heads import Head, Heads
-from fastpose.pixels import ImageLike, Pixels, as_pixels
+from fastpose.pixels import ImageLike, Pixels, as_array, as_pixels
 
 _STROKES = (
     "brow_outer_right brow_inner_right nose_bridge brow_inner_left brow_outer_left forehead "
@@ -40,7 +40,7 @@ def draw(
 
     The blue axis points where the nose does. Pass `bgr=True` for OpenCV's frames.
     """
-    canvas = _three_channel_copy(as_pixels(image))
+    canvas = _three_channel_copy(as_pixels(as_array(image)))
     order = -1 if bgr else 1
     for head in [heads] if isinstance(heads, Head) else heads:
         corners, nodes = head.box.clip(-_FARTHEST, _FARTHEST), head.nodes

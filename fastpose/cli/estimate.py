@@ -1,6 +1,7 @@
 """Find the heads in photos, and write a row for each in the order of the input."""
 
 import argparse
+import itertools
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -45,10 +46,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     _check_output(arguments)
     job = _make_job(arguments)
-    if next(files(), None) is None:
+    found = files()
+    if (first := next(found, None)) is None:
         raise ValueError(f"there are no images in {', '.join(map(str, arguments.paths))}")
     row_format = arguments.format or format_of(arguments.output)
-    remaining, skipped = files(), 0
+    remaining: Iterator[Path] = itertools.chain([first], found)
+    skipped = 0
     if arguments.resume:
         finished = FinishedFiles(arguments.output, job.columns, row_format)
         remaining, skipped = finished.leave_out(remaining), len(finished)

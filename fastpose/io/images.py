@@ -46,12 +46,15 @@ class ReducedImage(NamedTuple):
     width: int
 
 
-def read_image(path: str | os.PathLike[str]) -> np.ndarray:
+def read_image(path: str | os.PathLike[str], colour: bool = True) -> np.ndarray:
     """Read an image file, upright: (H, W) if it is grey, otherwise (H, W, 3) RGB.
 
-    Values are uint8, or the file's own uint16 or float32. Alpha is dropped.
+    Values are uint8, or the file's own uint16 or float32. Alpha is dropped. Without
+    `colour`, a JPEG is decoded grey, in less than half the time.
     """
     with _opened(path) as image:
+        if not colour:
+            image.draft("L", image.size)
         return _decode(image, path)
 
 

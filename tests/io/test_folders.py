@@ -21,6 +21,12 @@ def test_folders_are_walked_in_order_without_hidden_or_other_files(tmp_path):
     assert found(tmp_path, ".", skip=tmp_path / "out") == ["a.jpg", "b/x.jpg", "c.JPG"]
 
 
+def test_a_large_folder_is_in_order(tmp_path):
+    names = [f"{number}.jpg" for number in range(5000)]
+    make(tmp_path, *names)
+    assert found(tmp_path, ".") == sorted(names)
+
+
 def test_named_files_come_as_given_even_if_missing(tmp_path):
     make(tmp_path, "z.txt")
     assert found(tmp_path, "z.txt", "missing.jpg") == ["z.txt", "missing.jpg"]

@@ -80,6 +80,12 @@ def test_a_jpeg_decodes_small_grey_and_upright(tmp_path, allowed, reduction):
     assert difference(small.pixels, np.asarray(expected)) < 2
 
 
+def test_a_jpeg_can_skip_its_colour(tmp_path):
+    Image.fromarray(PICTURE).save(tmp_path / "face.jpg", quality=95)
+    grey = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
+    assert difference(read_image(tmp_path / "face.jpg", colour=False), grey) < 2
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_a_name_that_is_not_utf8(tmp_path):
     path = tmp_path / os.fsdecode(b"caf\xe9.png")
