@@ -122,8 +122,8 @@ def test_adapting_learns_a_tilted_camera(command, rolled):
     command("evaluate", "labels.csv", "--method", "adapt")
     assert scores()["pitch_error"] < 2
     command("train", "labels.csv", "--method", "adapt", "-o", "model.npz")
-    pitches = command("estimate", *files, "--model", "model.npz").numbers("pitch")
-    np.testing.assert_allclose(pitches[:, 0], angles[:, 1] + 12, atol=2)
+    found = command("estimate", *files, "--model", "model.npz").numbers("face", "pitch")
+    np.testing.assert_allclose(found[found[:, 0] == 0, 1], angles[:, 1] + 12, atol=2)
 
 
 @pytest.mark.parametrize("model", METHODS)
