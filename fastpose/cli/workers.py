@@ -34,6 +34,7 @@ def on_cluster(
 ) -> Generator[Result, None, None]:
     """Yield `job(file)` for each file. Dask runs again whatever a lost worker held."""
     distributed = import_extra("distributed", "dask")
+    distributed.comm.get_address_host(address)  # A client would hang on a malformed address.
     with distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False) as client:
         # As a task's result the job travels once a worker, and unlike scattered data it survives
         # the loss of any of them.

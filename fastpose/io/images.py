@@ -115,7 +115,10 @@ def _without_pillow_limit() -> Iterator[None]:
 
 
 def _orientation(image: Image.Image) -> int:
-    return image.getexif().get(ExifTags.Base.Orientation, 1)
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    except SyntaxError:  # The tags are damaged, not the picture: take it as viewers do.
+        return 1
 
 
 def _decode(file: ImageFile.ImageFile, path: str | os.PathLike[str]) -> np.ndarray:

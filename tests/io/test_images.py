@@ -80,6 +80,11 @@ def test_a_jpeg_decodes_small_grey_and_upright(tmp_path, allowed, reduction):
     assert difference(small.pixels, np.asarray(expected)) < 2
 
 
+def test_damaged_exif_does_not_spoil_the_picture(tmp_path):
+    Image.fromarray(PICTURE).save(tmp_path / "face.png", exif=b"Exif\0\0junkjunk")
+    np.testing.assert_array_equal(read_image(tmp_path / "face.png"), PICTURE)
+
+
 def test_a_jpeg_can_skip_its_colour(tmp_path):
     Image.fromarray(PICTURE).save(tmp_path / "face.jpg", quality=95)
     grey = cv2.cvtColor(PICTURE, cv2.COLOR_RGB2GRAY)
