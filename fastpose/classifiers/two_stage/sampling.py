@@ -24,7 +24,4 @@ def deal_folds(
     """Each crop's fold: by person if there are several, else with each class spread evenly."""
     if people is not None and people.any():
         return people % count
-    shuffled = random.permutation(len(classes))
-    folds = np.empty(len(classes), np.intp)
-    folds[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes)) % count
-    return folds
+    return np.argsort(np.argsort(classes + random.random(len(classes)))) % count

@@ -1,6 +1,5 @@
 """The classifier's settings, checked."""
 
-import math
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any, Self
@@ -69,8 +68,8 @@ class Settings:
             raise ValueError("folds must be at least 2, or 0 to skip validation")
         for name in ("gamma", "ridge", "stiffness"):
             value = getattr(self, name)
-            if not (isinstance(value, Real) and 0 <= float(value) < math.inf):
-                raise ValueError(f"{name} must be a finite number, not negative, not {value!r}")
+            if not (isinstance(value, Real) and 0 <= float(value) <= 1e6):
+                raise ValueError(f"{name} must be a number from 0 to a million, not {value!r}")
         if self.gamma == 0:
             raise ValueError("gamma must be above 0")
         if not isinstance(self.shape, tuple | list) or len(self.shape) != 2:

@@ -21,6 +21,7 @@ from .subspaces import Reduction, Subspaces
 
 _CROPS_PER_CALL = 128  # bounds the memory of the evidence, and lets Ctrl-C through
 _CROPS_PER_THREAD = 4
+_LARGEST_VALUE = 1e10
 
 
 class LocalSubspaces(NamedTuple):
@@ -144,6 +145,9 @@ class Stages:
             and decision.sharpness[0] > 0
         ):
             raise ValueError("the weights and prototypes do not fit the classes")
+        for name, array in stages.arrays().items():
+            if array.dtype.kind == "f" and (np.abs(array) > _LARGEST_VALUE).any():
+                raise ValueError(f"{name!r} holds values so large that scores would overflow")
         _ = stages.pipeline
         return stages
 

@@ -212,7 +212,7 @@ class Scatter:
         """Exactly `dimensions` axes, scaled so that the prototypes' variance is 1, and those."""
         axes = np.pad(axes[:, :dimensions], ((0, 0), (0, max(dimensions - axes.shape[1], 0))))
         deviation = math.sqrt((self.means @ axes).var(axis=0).sum())
-        projection = (axes / (deviation if deviation > 1e-9 else 1)).astype(np.float32)
+        projection = (axes / (deviation if deviation > 1e-6 else 1)).astype(np.float32)
         return projection, (self.means @ projection).T.astype(np.float32)
 
 

@@ -35,7 +35,7 @@ def fit_weights(
     """
     # Similarities differ far less than distances do: measure both in a like unit.
     units = np.ones(len(prior))
-    units[-1] = max((float(np.abs(fold[:, -1]).mean()) for fold in evidence), default=0) or 1
+    units[-1] = max([1e-4] + [np.abs(fold[:, -1]).mean() for fold in evidence])
     folds = [fold / units[:, None] for fold in evidence]
     start = prior * units
 
