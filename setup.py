@@ -68,22 +68,27 @@ class BuildForEveryTarget(build_ext):
         return str(built)
 
 
-extensions = [
-    Extension(
-        f"fastpose._kernels.{source.stem}",
-        [source.as_posix()],
+def kernel(name: str, sources: list[str]) -> Extension:
+    return Extension(
+        f"fastpose._kernels.{name}",
+        sources,
         include_dirs=["csrc"],
-        depends=HEADERS + [str(path) for path in Path("csrc").glob(f"{source.stem}.c")],
+        depends=[path.as_posix() for path in Path("csrc").iterdir()],
         define_macros=[("Py_LIMITED_API", "0x030B0000")],
         libraries=[] if sys.platform == "win32" else ["m"],
         py_limited_api=True,
     )
-    for source in sorted(Path("fastpose/_kernels").glob("*.pyx"))
-]
+
+
+modules = sorted(Path("fastpose/_kernels").glob("*.pyx"))
+extensions = [kernel(path.stem, [path.as_posix()]) for path in modules]
+extensions.append(kernel("_shared", ["fastpose/_kernels/_shared.c"]))
 
 setup(
     ext_modules=cythonize(
         extensions,
+        # One copy of the memoryview code for all modules: a smaller wheel and a quicker import.
+        shared_utility_qualified_name="fastpose._kernels._shared",
         build_dir="build/checked" if CHECKED else "build/cython",
         compiler_directives={
             "language_level": 3,
@@ -95,5 +100,5 @@ setup(
         },
     ),
     cmdclass={"build_ext": BuildForEveryTarget},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}, "build_ext": {"parallel": os.cpu_count()}},
 )

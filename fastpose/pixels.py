@@ -21,7 +21,7 @@ def as_pixels(image: ImageLike) -> Pixels:
     serves floats of any range and sensors of any depth. Integers within 0 to 255 stay as they are.
     """
     if type(image) is not np.ndarray:
-        image = as_array(image)
+        image = as_array(image, colour=False)
     shape = image.shape
     if not (len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))):
         raise ValueError(
@@ -32,12 +32,12 @@ def as_pixels(image: ImageLike) -> Pixels:
     return image if image.dtype is _UINT8 else _to_eight_bits(image)
 
 
-def as_array(image: ImageLike) -> NDArray[Any]:
-    """An image with its own depth and channels, read from its file if it is a path."""
+def as_array(image: ImageLike, colour: bool = True) -> NDArray[Any]:
+    """An image at its own depth. Where `colour` is not needed, a JPEG file decodes faster."""
     if isinstance(image, str | os.PathLike):
         from .io.images import read_image
 
-        return read_image(image)
+        return read_image(image, colour=colour)
     if image is None:
         raise TypeError("the image is None: was its file read successfully?")
     if getattr(image, "mode", None) in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):

@@ -34,3 +34,9 @@ def astronaut():
     image = data.astronaut()
     image.flags.writeable = False
     return image
+
+
+@pytest.fixture(scope="session")
+def face_box():
+    """The astronaut's face, from brows to chin."""
+    return [178.0, 88.0, 272.0, 176.0]

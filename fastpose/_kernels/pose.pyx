@@ -69,10 +69,14 @@ cdef class PoseModel:
             file.array("correction", np.float64, (9, FEATURES))
             if "correction" in file.arrays else None
         )
+        calibration = file.array("calibration", np.float64, (5,))
+        for name in "shape", "calibration", "correction":
+            if abs(file.arrays.get(name, calibration)).max() > 1e6:
+                raise file.damaged(f"{name!r} is out of range")
         (
             self.logit_gain, self.logit_offset, self.error_power, self.error_gain,
             self.doubtful_error,
-        ) = file.array("calibration", np.float64, (5,))
+        ) = calibration
 
     cdef int look(
         self, const Pixels* image, const Window* window, bint mirrored, Workspace* work, Look* out

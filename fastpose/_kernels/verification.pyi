@@ -11,4 +11,5 @@ def verify(
     known: NDArray[np.float64],
     pose_weight: float,
     least_logit: float,
+    least_size: float,
 ) -> NDArray[np.float64]: ...

@@ -35,7 +35,7 @@ cdef bint is_known(
 
 def verify(
     PoseModel model not None, pixels, intrinsics, const double[:, ::1] proposals not None,
-    const double[:, ::1] known not None, double pose_weight, double least_logit,
+    const double[:, ::1] known not None, double pose_weight, double least_logit, double least_size,
 ):
     """Records of the proposals, best first, that are faces and not in the `known` boxes.
 
@@ -67,7 +67,11 @@ def verify(
                     work, heads + count, NULL,
                 )
                 logit = proposals[i, 0] + pose_weight * heads[count].confidence
-                if logit >= least_logit and not is_known(heads[count].box, known, heads, count):
+                box = heads[count].box
+                if (
+                    logit >= least_logit and box[2] - box[0] + box[3] - box[1] >= 2 * least_size
+                    and not is_known(box, known, heads, count)
+                ):
                     heads[count].confidence = 1 / (1 + exp(-logit))
                     count += 1
     finally:

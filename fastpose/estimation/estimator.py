@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels.pose import FEATURE_COUNT, PoseModel
-from .._kernels.verification import verify
 from ..features.gabor import gabor_taps
 from ..io.model_file import BUNDLED_FOLDER, ModelFile, read_model, write_model
 from ..parallel import run_in_chunks, thread_count
@@ -183,10 +182,10 @@ class Estimator:
         return None if self.camera is None else self.camera.intrinsics(*pixels.shape[:2])
 
     def _find(self, image: ImageLike) -> Doubles:
+        if self.detector is None:
+            return self._search(as_pixels(image))
         image = as_array(image)
         pixels = as_pixels(image)
-        if self.detector is None:
-            return self._search(pixels)
         boxes = self.detector(image)
         boxes = _NO_BOXES if boxes is None else as_boxes(boxes)
         return self._model.estimate([pixels], [self._lens(pixels)], boxes)
@@ -195,13 +194,10 @@ class Estimator:
         self, pixels: Pixels, known: Doubles = _NO_BOXES, part: int = 0, parts: int = 1
     ) -> Doubles:
         """Records of the faces outside the `known` boxes, from one of a search's `parts`."""
-        search = bundled_search()
-        proposals = search.propose(pixels, self.min_face, part, parts)
-        if not len(proposals):
-            return _NO_RECORDS
-        least_logit = math.log(self.min_confidence / (1 - self.min_confidence))
-        lens = self._lens(pixels)
-        return verify(self._model, pixels, lens, proposals, known, search.pose_weight, least_logit)
+        limits = self.min_face, self.min_confidence
+        return bundled_search().find(
+            self._model, pixels, self._lens(pixels), *limits, known, part, parts
+        )
 
     def _fit(
         self,

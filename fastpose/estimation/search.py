@@ -1,20 +1,23 @@
-"""Searches an image for places that may hold a face, an octave of sizes at a time."""
+"""Searches an image for faces, an octave of sizes at a time."""
 
 import math
 from functools import cache
 
 import numpy as np
 
+from .._kernels.pose import PoseModel
 from .._kernels.proposals import ProposalNetwork
+from .._kernels.verification import verify
 from ..io.model_file import BUNDLED_FOLDER, read_model
 from ..pixels import Pixels
+from .camera import Intrinsics
 from .heads import Doubles
 
 LEAST_MIN_FACE = 12
 MAX_LEVEL_PIXELS = 100_000_000
 
 _FACE_HEIGHT = 22  # pixels from forehead to chin, of the smallest face in the first level
-_LEAST_SIZE = 13  # of a tight box there; this keeps a face of exactly min_face safely in
+_LEAST_SIZE = 13  # of a tight box there, which keeps a face of exactly min_face safely in
 _LARGEST_SIZE = 32  # that a level is trusted with
 _SMALL_LEVEL, _MARGIN = 64, 12  # a face may fill a small level, which then needs room round it
 _OVERLAP = 16  # between the bands of a level
@@ -29,18 +32,35 @@ class Search:
     def __init__(self) -> None:
         file = read_model(f"{BUNDLED_FOLDER}/detector.npz")
         self._network = ProposalNetwork(file)
-        calibration = file.array("calibration", np.float64, (4,)).tolist()
-        self._least_logit, self._gain, self._offset, self.pose_weight = calibration
+        calibration = file.array("calibration", np.float64, (3,)).tolist()
+        self._least_logit, self._offset, self._pose_weight = calibration
 
-    def propose(
-        self, pixels: Pixels, min_face: float | None, part: int = 0, parts: int = 1
+    def find(
+        self,
+        model: PoseModel,
+        pixels: Pixels,
+        lens: Intrinsics | None,
+        min_face: float | None,
+        min_confidence: float,
+        known: Doubles,
+        part: int,
+        parts: int,
     ) -> Doubles:
-        """Rows of logit, x, y, size and roll, best first.
+        """Records of the faces outside the `known` boxes, best first.
 
         A search can be split into `parts`: bands of the smallest octave, then all the others.
         """
+        step = (min_face or default_min_face(*pixels.shape[:2])) / _FACE_HEIGHT
+        proposals = np.array(sorted(self._propose(pixels, step, part, parts), reverse=True))
+        least_logit = math.log(min_confidence / (1 - min_confidence))
+        limits = self._pose_weight, least_logit, _LEAST_SIZE * step
+        return verify(model, pixels, lens, proposals.reshape(-1, 5), known, *limits)
+
+    def _propose(
+        self, pixels: Pixels, step: float, part: int, parts: int
+    ) -> list[tuple[float, ...]]:
+        """Rows of logit, x, y, size and roll. `step` is the pixel of the first level."""
         height, width = pixels.shape[:2]
-        step = (min_face or default_min_face(height, width)) / _FACE_HEIGHT
         if (height / step + 2 * _MARGIN) * (width / step + 2 * _MARGIN) > MAX_LEVEL_PIXELS:
             raise ValueError(
                 f"searching {width} × {height} pixels for faces of {step * _FACE_HEIGHT:.0f} "
@@ -50,16 +70,11 @@ class Search:
         while steps[-1] * _LARGEST_SIZE < 1.1 * min(height, width):
             steps.append(2 * steps[-1])
 
-        if parts == 1:
-            found = self._scan_octaves(pixels, steps)
-        elif part == parts - 1:
-            found = self._scan_octaves(pixels, steps[1:])
-        else:
-            top, bottom = (height * edge / (parts - 1) for edge in (part, part + 1))
-            band = max(top - _OVERLAP * step, 0), min(bottom + _OVERLAP * step, height)
-            found = self._scan_octaves(pixels, steps[:1], band)
-        rows = sorted((row for row in found if row[3] >= _LEAST_SIZE * step), reverse=True)
-        return np.array(rows).reshape(-1, 5)
+        if part == parts - 1:
+            return self._scan_octaves(pixels, steps if parts == 1 else steps[1:])
+        top, bottom = (height * edge / (parts - 1) for edge in (part, part + 1))
+        band = max(top - _OVERLAP * step, 0), min(bottom + _OVERLAP * step, height)
+        return self._scan_octaves(pixels, steps[:1], band)
 
     def _scan_octaves(
         self, pixels: Pixels, steps: list[float], band: tuple[float, float] | None = None
@@ -83,7 +98,7 @@ class Search:
             )
             x0, y0, unit = left, upper, step
             found += [
-                (self._gain * logit + self._offset, x0 + x * step, y0 + y * step, size * step, roll)
+                (logit + self._offset, x0 + x * step, y0 + y * step, size * step, roll)
                 for logit, x, y, size, roll in peaks
             ]
         return found

@@ -1,0 +1,56 @@
+import pickle
+
+import cv2
+import numpy as np
+import pytest
+
+import fastpose
+from fastpose.estimation.rotations import angles_of, rotations_of
+
+
+@pytest.fixture(scope="module")
+def frames(astronaut):
+    turns = [cv2.getRotationMatrix2D((225, 132), angle, 1) for angle in np.linspace(-25, 25, 30)]
+    return [cv2.warpAffine(astronaut, turn, (400, 300)) for turn in turns]
+
+
+def test_learns_a_camera_mounted_to_one_side(frames, tmp_path):
+    estimator = fastpose.Estimator(min_face=60)
+    before = estimator.estimate_batch(frames)
+    labels = angles_of(rotations_of([25, -15, 0]) @ before.rotations)
+    adapted = estimator.adapt(frames[::2], labels[::2])
+    adapted.save(tmp_path / "adapted.npz")
+
+    loaded = fastpose.load(tmp_path / "adapted.npz")
+    assert loaded.min_face == 60
+    for model in adapted, loaded, pickle.loads(pickle.dumps(adapted)), adapted.replace(threads=1):
+        np.testing.assert_allclose(model.estimate_batch(frames[1::2]).angles, labels[1::2], atol=1)
+    np.testing.assert_array_equal(estimator.estimate_batch(frames).angles, before.angles)
+
+
+def test_pan_and_tilt_labels_leave_the_roll_alone(frames, face_box):
+    boxes = [face_box] * len(frames)
+    before = fastpose.Estimator().estimate_batch(frames, boxes)
+    adapted = fastpose.Estimator().adapt(frames, np.c_[before.pan + 10, before.tilt - 5], boxes)
+    after = adapted.estimate_batch(frames, boxes)
+    np.testing.assert_allclose(
+        np.c_[after.pan - before.pan, after.tilt - before.tilt] - [10, -5], 0, atol=0.5
+    )
+    np.testing.assert_allclose(after.roll, before.roll, atol=3)
+
+
+def test_one_frame_is_enough_for_an_offset(frames):
+    adapted = fastpose.Estimator().adapt(frames[:1], [[0, 0, 0]])
+    np.testing.assert_allclose(adapted.estimate(frames[0]).angles, 0, atol=1.5)
+
+
+def test_bad_labels_are_named(frames, face_box):
+    adapt = fastpose.Estimator().adapt
+    with pytest.raises(ValueError, match="each of the 30 images"):
+        adapt(frames, np.zeros((29, 3)))
+    with pytest.raises(ValueError, match="row 1"):
+        adapt(frames[:2], [[0, 0, 0], [np.nan, 0, 0]])
+    with pytest.raises(ValueError, match="found in 0 of 1"):
+        adapt([np.zeros((99, 99))], [[0, 0, 0]])
+    with pytest.raises(ValueError, match="exactly one box"):
+        adapt(frames[:1], [[0, 0, 0]], [[face_box, face_box]])
