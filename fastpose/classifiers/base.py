@@ -99,8 +99,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def predict_angles(self, X: Iterable[Any]) -> NDArray[np.float64]:
         """Return continuous angles in degrees, shaped as the training labels were."""
-        class_angles = self._check_angles()
-        return self.predict_proba(X) @ class_angles
+        self._check_angles()
+        return self._angles_from(self.predict_proba(X))
 
     def estimate(
         self, image: ImageLike, boxes: ArrayLike | None = None, estimator: Estimator | None = None
@@ -197,6 +197,15 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _restore(self, model_file: ModelFile) -> None:
         """Read back and check what `_arrays` gave. Settings and classes are in place."""
 
+    def _angles_from(self, probabilities: NDArray[Any]) -> NDArray[np.float64]:
+        """The classes' angles, weighted by their probabilities raised to `_sharpness`."""
+        weights = probabilities**self._sharpness
+        return weights / weights.sum(axis=1, keepdims=True) @ self._check_angles()
+
+    @property
+    def _sharpness(self) -> float:
+        return 1
+
     def _predict_windows(
         self, image: ImageLike, heads: Heads, windows: NDArray[Any]
     ) -> Predictions:
@@ -205,7 +214,7 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
             [crop(pixels, window, self._fitted_parameters["shape"]) for window in windows]
         )
         probabilities = self.predict_proba(crops)
-        angles = None if self.class_angles_ is None else self.predict_angles(crops)
+        angles = None if self.class_angles_ is None else self._angles_from(probabilities)
         return Predictions(
             heads, self.classes_[probabilities.argmax(axis=1)], probabilities, angles
         )
