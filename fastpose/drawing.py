@@ -17,7 +17,7 @@ _STROKES = (
     "eye_outer_left cheek_left mouth_left jaw_left",
     "lip_bottom chin",
 )
-_GRAPH = [[NODE_NAMES.index(name) for name in stroke.split()] for stroke in _STROKES]
+GRAPH_STROKES = [[NODE_NAMES.index(name) for name in stroke.split()] for stroke in _STROKES]
 _NOSE = NODE_NAMES.index("nose_tip")
 # The head's own axes: towards its left ear in red, down in green, and out of its nose in blue.
 _AXES = np.diag([1, 1, -1.5])
@@ -47,7 +47,7 @@ def draw(
         size = min(np.ptp(nodes, axis=0).max(), max(canvas.shape))
         width = int(np.clip(size / 100, 1, 100))
         if graph:
-            _lines(canvas, [nodes[stroke] for stroke in _GRAPH], _GRAPH_COLOUR, width)
+            _lines(canvas, [nodes[stroke] for stroke in GRAPH_STROKES], _GRAPH_COLOUR, width)
         if box:
             outline = corners[[0, 1, 2, 1, 2, 3, 0, 3, 0, 1]].reshape(5, 2) - 0.5
             _lines(canvas, [outline], _BOX_COLOUR[::order], width)
