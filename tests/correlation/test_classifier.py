@@ -160,6 +160,7 @@ def test_a_bad_setting_is_named(setting):
         ("spectra", lambda array: array[:, :4]),
         ("spectra", lambda array: array * 1e20),
         ("power", np.negative),
+        ("power", lambda array: array + 1e38),
         ("counts", np.zeros_like),
     ],
 )

@@ -71,6 +71,10 @@ class Sums:
         power = model_file.array("power", np.float32, (classes, *shape[2:])).astype(float)
         if counts.min() < 1 or counts.max() > _LARGEST_COUNT:
             raise model_file.damaged("a class's count of crops is impossible")
+        # Planes have unit variance, which bounds the power of any one frequency.
+        most = 1.01 * counts[:, None, None] * shape[1] * np.prod(settings.shape, dtype=float) ** 2
+        if (power < 0).any() or (power > most).any():
+            raise model_file.damaged("its power is impossible")
         # The power of a sum of n spectra is at most n times the sum of their powers.
         if (power_of(spectra) > 1.01 * counts[:, None, None] * power + 1e-6).any():
             raise model_file.damaged("its spectra and their power disagree")
