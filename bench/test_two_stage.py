@@ -39,7 +39,7 @@ def test_bunch_correlation(race, target, places, members):
     random = np.random.default_rng(0)
     jets, bunch = (random.integers(0, 40, (size, 40), np.uint8) for size in (places, members))
     packed, out = aligned_copy(jets.view(np.int32).T), np.empty(places, np.float32)
-    columns, rows = np.float32(jets.T, order="C"), np.float32(bunch)
+    columns, rows = jets.T.astype(np.float32, order="C"), np.float32(bunch)
     blas = next((pool.get("architecture") for pool in threadpool_info()), None)
     race(
         f"Bunch correlation, {places} jets × {members} members",

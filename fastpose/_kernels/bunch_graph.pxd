@@ -5,9 +5,8 @@ from libc.stdint cimport int16_t, int32_t, uint8_t
 cdef class BunchGraphs:
     cdef const uint8_t[:, :, :, ::1] jets
     cdef const int16_t[:, :, :, ::1] geometries
-    cdef const uint8_t[:, :, ::1] edges
     cdef const int32_t[::1] members, geometry_counts, node_counts
-    cdef const int32_t[:, ::1] visible
+    cdef const int32_t[:, ::1] visible, joined
     cdef const int32_t[:, :, ::1] windows
     cdef int classes, nodes, rows, columns, search, margin
     cdef float stiffness

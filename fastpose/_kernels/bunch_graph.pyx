@@ -69,44 +69,52 @@ cdef void place_rigidly(
                 graph.y[m] = node[1] + place // LANES - search
 
 
-cdef float adjust_nodes(
-    Graph* graph, const uint8_t* edges, int nodes, float stiffness
-) noexcept nogil:
-    """Move each node in turn by at most a step, if that raises eq. 13, and return eq. 13."""
+cdef float adjust_nodes(Graph* graph, const int32_t* joined, float stiffness) noexcept nogil:
+    """Move each node in turn by at most a step, if that raises eq. 13, and return eq. 13.
+
+    Node m's neighbours are joined[joined[m]:joined[m + 1]].
+    """
     cdef Point moves[MOST_NODES]
     cdef float node_share = 1.0 / (graph.count * JET_LENGTH * JET_LENGTH)
+    cdef float edge_share = 2 * stiffness / max(joined[graph.count] - joined[0], 1)
     cdef float weight, total_weight, pull_x, pull_y, gain, best, score = 0
     cdef const float* centre
-    cdef int m, other, x, y, ends = 0
-    for m in range(graph.count):
-        moves[m] = Point(0, 0)
-        for other in range(graph.count):
-            ends += edges[graph.nodes[m] * nodes + graph.nodes[other]]
-    cdef float edge_share = 2 * stiffness / max(ends, 1)
-
+    cdef int m, i, x, y, step, best_step
+    memset(moves, 0, graph.count * sizeof(Point))
     for m in range(graph.count):
         # A move u adds weight * (|u - v|² - |v|²) for each neighbour, which has moved by v.
         total_weight = pull_x = pull_y = 0
-        for other in range(graph.count):
-            if edges[graph.nodes[m] * nodes + graph.nodes[other]]:
-                weight = edge_share * edge_weight(graph, m, other)
-                total_weight += weight
-                pull_x += weight * moves[other].x
-                pull_y += weight * moves[other].y
+        for i in range(joined[m], joined[m + 1]):
+            weight = edge_share * edge_weight(graph, m, joined[i])
+            total_weight += weight
+            pull_x += weight * moves[joined[i]].x
+            pull_y += weight * moves[joined[i]].y
         centre = graph.maps[m] + graph.y[m] * graph.strides[m] + graph.x[m]
-        best = node_share * centre[0]
-        for y in range(-1, 2):
-            for x in range(-1, 2):
-                gain = node_share * centre[y * graph.strides[m] + x] - (
-                    total_weight * (x * x + y * y) - 2 * (x * pull_x + y * pull_y)
-                )
-                if gain > best:
-                    best, moves[m] = gain, Point(x, y)
+        best, best_step = node_share * centre[0], 4
+        for step in range(9):
+            x, y = step % 3 - 1, step // 3 - 1
+            gain = node_share * centre[y * graph.strides[m] + x] - (
+                total_weight * (x * x + y * y) - 2 * (x * pull_x + y * pull_y)
+            )
+            best_step = step if gain > best else best_step
+            best = max(best, gain)
+        moves[m] = Point(best_step % 3 - 1, best_step // 3 - 1)
         score += best
     for m in range(graph.count):
         graph.x[m] += moves[m].x
         graph.y[m] += moves[m].y
     return score
+
+
+def _list_edges(edges, visible):
+    """A row for each pose, as `adjust_nodes` reads it, that numbers only the visible nodes."""
+    poses, nodes = visible.shape
+    table = np.zeros((poses, nodes + 1 + edges.sum(axis=(1, 2)).max()), np.int32)
+    for row, joined, shown in zip(table, edges, visible):
+        starts, ends = joined[shown][:, shown].nonzero()
+        row[:nodes + 1] = nodes + 1 + starts.searchsorted(np.arange(nodes + 1))
+        row[nodes + 1:][:len(ends)] = ends
+    return table
 
 
 cdef class BunchGraphs:
@@ -135,7 +143,7 @@ cdef class BunchGraphs:
             raise ValueError("the bunch graphs hold values out of range")
         self.classes, self.nodes, self.rows, self.columns = poses, nodes, rows, columns
         self.search, self.margin, self.stiffness = search, search + 1, stiffness
-        self.jets, self.geometries, self.edges = jets, geometries, edges.astype(np.uint8)
+        self.jets, self.geometries, self.joined = jets, geometries, _list_edges(edges, visible)
         self.members, self.geometry_counts = counts.T.astype(np.int32, order="C")
         self.node_counts = visible.sum(axis=1, dtype=np.int32)
         self.visible = np.argsort(~visible, axis=1, kind="stable").astype(np.int32)
@@ -200,7 +208,7 @@ cdef class BunchGraphs:
             &graph, &self.geometries[pose, 0, 0, 0], self.geometry_counts[pose], self.nodes,
             self.search,
         )
-        cdef float score = adjust_nodes(&graph, &self.edges[pose, 0, 0], self.nodes, self.stiffness)
+        cdef float score = adjust_nodes(&graph, &self.joined[pose, 0], self.stiffness)
         for m in range(2 * self.nodes):
             places[m] = NAN
         for m in range(graph.count):

@@ -1,5 +1,6 @@
 """Both stages of the two-stage classifier, from pixels to class scores, in one call."""
 
+from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t, uint8_t
 
 from .bunch_graph cimport BunchGraphs
@@ -20,6 +21,15 @@ cdef struct Verdict:
     int coarse  # stage 1's class, or -1 for a blank crop
     float familiarity
     float weights[MOST_BANDS + 1]
+
+
+cdef void* data_of(array) except? NULL:
+    """Of a contiguous array that the caller keeps alive. Far cheaper than a memoryview."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_WRITABLE)
+    cdef void* data = view.buf
+    PyBuffer_Release(&view)
+    return data
 
 
 cdef void mix_rows(const float* rows, int count, float second_share, float* out) noexcept nogil:
@@ -95,10 +105,10 @@ cdef class Pipeline:
     def classify(self, crops, refine):
         """Run stage 2 if `refine`, or if that is None, for the crops where it has any weight.
 
-        Returns five arrays with a row for each crop. Stage 1's class, or -1 if the crop is blank.
-        Its familiarity. The classes' scores, of which the best is 0. The evidence that they weigh,
-        (bands + 1, classes): minus each band's distance, then stage 2's similarity less that of
-        stage 1's class. Each candidate's nodes on the lattice.
+        Returns the number of the first blank crop, if there is one. Otherwise five arrays, with a
+        row for each crop: stage 1's class; its familiarity; the classes' scores, of which the best
+        is 0; the evidence that they weigh, (bands + 1, classes), which is minus each band's
+        distance, then stage 2's similarity less that of stage 1's class; each candidate's nodes.
         """
         cdef bint can_refine = self.graphs is not None or self.local is not None
         cdef bint always = can_refine and bool(refine), if_useful = can_refine and refine is None
@@ -111,29 +121,29 @@ cdef class Pipeline:
             np.zeros((batch.count, self.bands + 1, self.classes), np.float32),
             np.empty((batch.count, self.neighbours.shape[1], nodes, 2), np.float32),
         )
-        cdef int32_t[::1] coarse = results[0]
-        cdef float[::1] familiarities = results[1]
-        cdef float[:, ::1] scores = results[2]
-        cdef float[:, :, ::1] evidence = results[3]
-        cdef float[:, :, :, ::1] places = results[4]
+        cdef int32_t* coarse = <int32_t*>data_of(results[0])
+        cdef float* familiarities = <float*>data_of(results[1])
+        cdef float* scores = <float*>data_of(results[2])
+        cdef float* evidence = <float*>data_of(results[3])
+        cdef float* places = <float*>data_of(results[4])
         cdef Verdict verdict
         cdef Py_ssize_t i
         cdef int candidates
         with nogil:
             for i in range(batch.count):
-                self.run_stage_1(batch.images + i, &verdict, &evidence[i, 0, 0], batch.scratch)
-                coarse[i], familiarities[i] = verdict.coarse, verdict.familiarity
+                self.run_stage_1(batch.images + i, &verdict, evidence, batch.scratch)
                 if verdict.coarse < 0:
-                    continue
+                    with gil:
+                        return i
+                coarse[i], familiarities[i] = verdict.coarse, verdict.familiarity
                 candidates = 1
                 if always or if_useful and verdict.weights[self.bands] > 0:
                     candidates = self.neighbour_counts[verdict.coarse]
-                    self.run_stage_2(
-                        verdict.coarse, &evidence[i, 0, 0], &places[i, 0, 0, 0], batch.scratch
-                    )
-                self.score(
-                    verdict.coarse, candidates, verdict.weights, &evidence[i, 0, 0], &scores[i, 0]
-                )
+                    self.run_stage_2(verdict.coarse, evidence, places, batch.scratch)
+                self.score(verdict.coarse, candidates, verdict.weights, evidence, scores)
+                scores += self.classes
+                evidence += (self.bands + 1) * self.classes
+                places += self.neighbours.shape[1] * nodes * 2
         return results
 
     cdef int run_stage_1(

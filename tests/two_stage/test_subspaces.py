@@ -35,7 +35,7 @@ def assert_same_shape(found, expected):
 
 def fisher_axes(columns, ridge):
     """Eq. 5, or eq. 11 for the columns of a Gram matrix, solved as written."""
-    means = np.array([columns[CLASSES == label].mean(axis=0) for label in range(5)])[CLASSES]
+    means = np.array([columns[label == CLASSES].mean(axis=0) for label in range(5)])[CLASSES]
     within, between = columns - means, means - columns.mean(axis=0)
     scatter = within.T @ within
     return linalg.eigh(between.T @ between, scatter + ridge(scatter))[1][:, -3:]

@@ -115,14 +115,15 @@ class Stages:
             results = []
             for first in range(start, max(stop, 1), _CROPS_PER_CALL):
                 batch = crops[first : min(first + _CROPS_PER_CALL, stop)]
-                outcome = Outcome(*pipeline.classify(batch, refine))
-                if -1 in outcome.coarse:
-                    raise blank_crop_error(first + int(outcome.coarse.argmin()))
-                results.append(read(outcome))
+                found = pipeline.classify(batch, refine)
+                if isinstance(found, int):
+                    raise blank_crop_error(first + found)
+                results.append(read(Outcome(*found)))
             return results
 
         chunks = run_in_chunks(work, len(crops), threads, _CROPS_PER_THREAD)
-        return np.concatenate([result for chunk in chunks for result in chunk])
+        results = [result for chunk in chunks for result in chunk]
+        return results[0] if len(results) == 1 else np.concatenate(results)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         groups = (self.reduction, self.subspaces, self.decision, self.refinement)
