@@ -20,6 +20,7 @@ from fastpose.classifiers.labels import (
     Step,
     are_angles,
     check_labels,
+    check_not_merged,
     check_same_kind,
     choose_step,
     class_means,
@@ -136,7 +137,9 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Return the share of crops that get exactly their class."""
         truth, predicted = self.snap(y), self.predict(X)
         _check_lengths(predicted, truth)
-        right = (predicted == truth).reshape(len(truth), -1).all(axis=1)
+        # Angles that passed through float32 still name the same class.
+        same = np.isclose(predicted, truth, 1e-6) if truth.dtype.kind == "f" else predicted == truth
+        right = same.reshape(len(truth), -1).all(axis=1)
         weights = None if sample_weight is None else np.asarray(sample_weight)
         return float(np.average(right, weights=weights))
 
@@ -219,10 +222,14 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
             heads, self.classes_[probabilities.argmax(axis=1)], probabilities, angles
         )
 
-    def _start_fit(self, X: Iterable[Any], y: ArrayLike) -> tuple[Crops, Labels]:
+    def _start_fit(
+        self, X: Iterable[Any], y: ArrayLike, more_to_come: bool = False
+    ) -> tuple[Crops, Labels]:
         """Check the training set and record its classes. Mirrors double the labels' rows."""
         crops, values = self._check_training_set(X, y)
         labels = encode_labels(values, self.step, self.mirror)
+        if self.step is None and not more_to_come:
+            check_not_merged(values, labels)
         self._fitted_parameters = self.get_params()
         self.classes_ = labels.classes
         self.class_angles_ = labels.class_angles

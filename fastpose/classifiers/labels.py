@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 DEFAULT_STEP = 15.0
 # Distinct angles closer than this are a sensor's readings, not poses that someone chose.
 CLOSEST_CLASSES = 5.0
+_MISSING = ("None", "nan", "<NA>")
 
 Step = float | tuple[float, float] | None
 
@@ -117,6 +118,15 @@ def with_mirrors(values: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([values, mirrored])
 
 
+def check_not_merged(values: NDArray[Any], labels: Labels) -> None:
+    """Refuse differing labels that the default step, which nobody chose, has made one class."""
+    if len(labels.classes) == 1 and (values != values[0]).any():
+        raise ValueError(
+            f"the labels, {values.min():g} to {values.max():g}, all fall in one bin of "
+            f"{DEFAULT_STEP:g} degrees: give degrees rather than radians, or set step"
+        )
+
+
 def check_same_kind(values: NDArray[Any], classes: NDArray[Any]) -> None:
     """Refuse labels that cannot be compared with a model's classes."""
     if _kind(values) != _kind(classes):
@@ -135,7 +145,7 @@ def _typed(labels: ArrayLike) -> NDArray[Any]:
     if values.dtype.kind in "OT":
         for number, label in enumerate(np.atleast_1d(values)):
             items = np.asarray(label, dtype=object).ravel()
-            if any(item is None or (isinstance(item, float) and item != item) for item in items):
+            if any(not isinstance(item, str) and str(item) in _MISSING for item in items):
                 raise ValueError(f"label {number} is missing or NaN: leave that crop out")
         if len({isinstance(item, str) for item in values.ravel()}) > 1:
             raise ValueError("labels mix names and numbers: use one kind")
@@ -151,7 +161,8 @@ def _typed(labels: ArrayLike) -> NDArray[Any]:
 def _are_continuous(values: NDArray[Any]) -> bool:
     if not are_angles(values):
         return False
-    if values.ndim == 1 and (values >= 0).all() and (values % 1 == 0).all():
-        return False  # class numbers
+    are_counted = values.ndim == 1 and (values >= 0).all()
+    if (values % 1 == 0).all() and (are_counted or np.abs(values).max() < DEFAULT_STEP / 2):
+        return False  # class numbers, such as 0 to 92 or -1 to 1
     axes = values.reshape(len(values), -1).T
     return any((np.diff(np.unique(axis)) < CLOSEST_CLASSES).any() for axis in axes)

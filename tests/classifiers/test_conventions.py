@@ -71,6 +71,15 @@ def test_continuous_labels_give_angles_finer_than_their_bins(model):
     assert model.score(crops, new_pans) > 0.8
 
 
+def test_radians_are_not_silently_binned_into_one_class(model):
+    with pytest.raises(ValueError, match="degrees rather than radians"):
+        model.fit(CROPS, np.radians(POSES))
+
+
+def test_score_takes_float32_angles_for_the_same_classes(model):
+    assert model.fit(CROPS, POSES / 1.3).score(CROPS, np.float32(POSES / 1.3)) == 1
+
+
 def test_mirrors_teach_the_side_that_was_never_shown(model):
     left = POSES[:, 0] >= 0
     model.set_params(mirror=True).fit(CROPS[left], POSES[left])

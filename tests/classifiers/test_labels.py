@@ -21,6 +21,8 @@ poses = arrays(float, st.tuples(st.integers(1, 30), st.just(2)), elements=st.flo
         [0.0, 1.0, 2.0, 3.0],
         np.array([2, 1, 0], np.uint8),
         [True, False],
+        [-1, 0, 1],
+        [[-2, 0], [1, -1], [0, 0]],
     ],
 )
 def test_labels_that_are_classes_already_stay_as_they_are(labels):
@@ -63,6 +65,7 @@ def test_mirror_images_fall_in_mirrored_bins_even_from_a_bins_edge(values):
         ([0, np.nan], "label 1 is missing or NaN"),
         (np.array([[0, 0], [0, np.inf]]), "label 1 is NaN or infinite"),
         (pd.Series(["a", None]), "label 1 is missing"),
+        (pd.Series([1, pd.NA], dtype=object), "label 1 is missing"),
         (["a", np.nan], "label 1 is missing"),
         (["a", 3], "mix names and numbers"),
         ([[0, 0], [0]], "differ in length"),

@@ -45,6 +45,11 @@ def test_partial_fit_in_any_batches_is_fit(cuts, kind, mirror):
         np.testing.assert_allclose(parts.class_angles_, whole.class_angles_, atol=1e-9)
 
 
+def test_a_stream_may_start_within_one_bin():
+    model = CorrelationFilterClassifier().partial_fit(CROPS[:2], [0.5, 1.5])
+    assert model.partial_fit(CROPS[2:3], [31.0]).class_angles_.tolist() == [1, 31]
+
+
 def test_more_crops_do_not_make_a_larger_model():
     model = CorrelationFilterClassifier().fit(CROPS, POSES)
     size = len(pickle.dumps(model))

@@ -82,10 +82,7 @@ class CorrelationFilterClassifier(PoseClassifier):
     @all_or_nothing
     def fit(self, X: Iterable[Any], y: ArrayLike) -> Self:
         """Train on crops of any size, labelled with (N, 2) pan and tilt, N angles or N names."""
-        settings = self._checked_settings()
-        crops, labels = self._start_fit(X, y)
-        self._bank = FilterBank(self._sum_up(crops, labels, settings), settings)
-        return self
+        return self._fit_afresh(X, y, more_to_come=False)
 
     @all_or_nothing
     def partial_fit(self, X: Iterable[Any], y: ArrayLike, classes: object = None) -> Self:
@@ -94,7 +91,7 @@ class CorrelationFilterClassifier(PoseClassifier):
         New classes may come at any time, so scikit-learn's `classes` is accepted but not needed.
         """
         if not self.__sklearn_is_fitted__():
-            return self.fit(X, y)
+            return self._fit_afresh(X, y, more_to_come=True)
         settings = self._checked_settings()
         for name in _SUMMED_SETTINGS:
             if not np.array_equal(getattr(self, name), self._fitted_parameters[name]):
@@ -155,6 +152,12 @@ class CorrelationFilterClassifier(PoseClassifier):
             return plot_filters(self.classes_, filters, None, None)
         best = int(self.class_scores([crop]).argmax())
         return plot_filters(self.classes_, filters, self.correlate([crop])[0], best)
+
+    def _fit_afresh(self, X: Iterable[Any], y: ArrayLike, more_to_come: bool) -> Self:
+        settings = self._checked_settings()
+        crops, labels = self._start_fit(X, y, more_to_come)
+        self._bank = FilterBank(self._sum_up(crops, labels, settings), settings)
+        return self
 
     def _checked_settings(self) -> Settings:
         thread_count(self.threads)
