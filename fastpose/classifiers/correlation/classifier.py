@@ -49,6 +49,7 @@ class CorrelationFilterClassifier(PoseClassifier):
     """
 
     _kind = "correlation"
+    _bank: FilterBank
 
     def __init__(
         self,
