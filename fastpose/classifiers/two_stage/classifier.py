@@ -162,12 +162,6 @@ class TwoStageClassifier(PoseClassifier):
         """Return each crop's class probabilities, (N, K), in the order of `classes_`."""
         return self._run(X, lambda outcome: probabilities(outcome.scores))
 
-    def predict_angles(self, X: Iterable[Any]) -> NDArray[np.float64]:
-        """Return continuous angles in degrees, shaped as the training labels were."""
-        angles = self._check_angles()
-        sharpness = self._stages.decision.sharpness[0]
-        return self._run(X, lambda outcome: probabilities(outcome.scores, sharpness) @ angles)
-
     def match_graphs(self, X: Iterable[Any]) -> list[MatchedGraph]:
         """Return each crop's class, and that class's graph as it fits the crop."""
         self._check_fitted()
@@ -189,6 +183,10 @@ class TwoStageClassifier(PoseClassifier):
             nodes = (places * LATTICE_STRIDE + 0.5) * zoom - 0.5
             graphs.append(MatchedGraph(self.classes_[best], nodes, edges))
         return graphs
+
+    @property
+    def _sharpness(self) -> float:
+        return float(self._stages.decision.sharpness[0])
 
     def _run(
         self, X: Iterable[Any], read: Callable[[Outcome], NDArray[Any]], refine: bool | None = None
