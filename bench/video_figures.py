@@ -83,13 +83,18 @@ def events():
     ]
 
     people, random = [Cutout(photo) for photo in portraits()], np.random.default_rng(0)
-    waits = []
-    for delay, person in itertools.product(range(1, 14), people):
+    small, waits = [Cutout(photo, 48) for photo in portraits()], []
+    for delay, person in itertools.product(range(1, 14), people + small):
         x, y = random.uniform((60, 60), (580, 420))
         run = track([scene()] * delay + [scene((person, x, y))] * RATE)[delay:]
         waits.append(next((n for n, h in enumerate(run, 1) if id_at(h, x, y) is not None), np.inf))
     waits = np.array(waits) / RATE
-    rows.append(["A face enters", f"found in {waits.mean():.2f} s; {waits.max():.2f} s at worst"])
+    rows.append(
+        [
+            "A face of 48 or 80 px enters",
+            f"found in {waits.mean():.2f} s; {waits.max():.2f} s at worst",
+        ]
+    )
 
     kept = []
     for a, b in itertools.permutations(range(len(people)), 2):

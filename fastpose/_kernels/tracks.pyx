@@ -1,6 +1,6 @@
 """Tracks: where each head is heading, what it looks like, and whether a sighting is of it."""
 
-from libc.math cimport INFINITY, exp, hypot, log, sqrt
+from libc.math cimport INFINITY, M_PI, cos, exp, hypot, log, sqrt
 
 from .pose cimport PoseModel, Record, new_records
 from .pose_network cimport NODES
@@ -17,6 +17,7 @@ cdef double FAMILIAR = 0.7, UNMISTAKABLE = 0.9
 cdef double LIKENESS_WEIGHT = 4  # face sizes of distance that a whole unit of likeness is worth
 cdef double MAX_LOG_GROWTH = 0.6
 cdef double LEAST_PIXELS = 6
+cdef double JERK = 8 * M_PI / 180  # between one frame and the next
 cdef double VELOCITY_SECONDS = 0.15, LOOKS_SECONDS = 0.4, COAST_SECONDS = 1, AIM_SECONDS = 0.1
 
 
@@ -52,6 +53,19 @@ cdef class Sighting:
 
     cdef double distance(self, Sighting other) noexcept:
         return hypot(self.x - other.x, self.y - other.y) / max(self.size, other.size)
+
+    cdef int take_thumbnail(self, Pixels image) except -1:
+        cdef double half = self.size / 2
+        # Two of the image's rows for each of the thumbnail's are plenty.
+        cdef int step = <int>max(min(half / SIDE, <double>image.height), 1.0)
+        image.height //= step
+        image.row_stride *= step
+        cdef Region region = Region(
+            self.x - half, (self.y - half) / step, self.x + half, (self.y + half) / step
+        )
+        resample(&image, region, self.thumbnail, SIDE, SIDE, SIDE)
+        normalise(self.thumbnail)
+        return 0
 
     def is_among(self, list tracks):
         """Whether one of these tracks is on this face already."""
@@ -134,15 +148,7 @@ def sightings_of(pixels, const double[:, ::1] records not None):
         seen.x, seen.y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         seen.size = max((box[2] - box[0] + box[3] - box[1]) / 2, 1.0)
         seen.confidence = seen.head.confidence
-        resample(
-            &image,
-            Region(
-                seen.x - seen.size / 2, seen.y - seen.size / 2,
-                seen.x + seen.size / 2, seen.y + seen.size / 2,
-            ),
-            seen.thumbnail, SIDE, SIDE, SIDE,
-        )
-        normalise(seen.thumbnail)
+        seen.take_thumbnail(image)
         sightings.append(seen)
     return sightings
 
@@ -164,14 +170,32 @@ def records_of(list tracks not None, double ahead_to=-INFINITY):
     return records.base
 
 
+cdef refit(PoseModel model, pixels, intrinsics, list tracks, double seconds):
+    """The tracks' records in a new frame.
+
+    A crop that was cut for another pose pulls the answer towards it, so a jerk gets a second fit.
+    """
+    records = model.follow(pixels, intrinsics, records_of(tracks, seconds))
+    cdef const double[:, ::1] rows = records
+    cdef const Record* head
+    cdef Track track
+    cdef double trace
+    cdef Py_ssize_t i, j
+    for i in range(rows.shape[0]):
+        track, head, trace = tracks[i], <const Record*>&rows[i, 0], 0
+        for j in range(9):
+            trace += head.rotation[j] * track.last.head.rotation[j]
+        if trace < 1 + 2 * cos(JERK):
+            records[i] = model.follow(pixels, intrinsics, records[i : i + 1])[0]
+    return records
+
+
 def follow(
     PoseModel model not None, pixels, intrinsics, list tracks not None, double seconds,
     double least_confidence, double left, double top, double right, double bottom,
 ):
     """Move the tracks on to a new frame, and return those whose heads are still in the bounds."""
-    cdef list fits = sightings_of(
-        pixels, model.follow(pixels, intrinsics, records_of(tracks, seconds))
-    )
+    cdef list fits = sightings_of(pixels, refit(model, pixels, intrinsics, tracks, seconds))
     cdef list held = [], kept = []
     cdef Track track, rival
     cdef Sighting seen, other

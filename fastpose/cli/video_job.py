@@ -126,7 +126,9 @@ class VideoJob:
         start = None
         for item in tracked:
             start = start or time.perf_counter()
-            self._stop.wait(max(start + item[0] - time.perf_counter(), 0))
+            # Not stop.wait(), whose lock the signal handler needs.
+            while (wait := start + item[0] - time.perf_counter()) > 0 and not self._stop.is_set():
+                time.sleep(min(wait, 0.1))
             yield item
 
 

@@ -12,24 +12,51 @@ _PACKET = 188  # bytes, in a transport stream; each starts with G
 _WRITTEN_TO_A_PIPE = 2**32 - 1
 
 
-def is_matroska(path: Path) -> bool:
+def is_mp4(path: Path) -> bool:
+    """Whether a file is MP4 or QuickTime, whose frame counts are exact."""
     with path.open("rb") as stream:
-        return stream.read(4) == _MATROSKA
+        return stream.read(8)[4:] == b"ftyp"
 
 
 def is_whole(path: Path) -> bool:
-    """False for a cut MP4, QuickTime, Matroska, WebM, AVI or transport stream; otherwise True."""
+    """False if an MP4, QuickTime, Matroska, AVI, FLV or transport stream has parts missing."""
     size = path.stat().st_size
     with path.open("rb") as stream:
         start = stream.read(2 * _PACKET + 1)
-        if start[:4] == _MATROSKA:
+        if start.startswith(_MATROSKA):
             return _elements_fit(stream, size)
-        if start[4:8] == b"ftyp":
-            return _boxes_fit(stream, size)
+        if start.startswith(b"RIFF"):
+            return _chunks_fit(stream, size)
+        if start.startswith(b"FLV"):
+            return _tags_fit(stream, size)
         if start[::_PACKET] == b"GGG":
             return size % _PACKET == 0 and _packets_line_up(stream)
-    declared = int.from_bytes(start[4:8], "little")
-    return start[:4] != b"RIFF" or declared + 8 <= size or declared == _WRITTEN_TO_A_PIPE
+        return not is_mp4(path) or _boxes_fit(stream, size)
+
+
+def _chunks_fit(stream: BinaryIO, size: int) -> bool:
+    place = end = 0
+    while True:
+        stream.seek(place)
+        name, length = stream.read(4), int.from_bytes(stream.read(4), "little")
+        if name == b"RIFF":  # a large file has several
+            end = size if length == _WRITTEN_TO_A_PIPE else place + 8 + length
+        elif place + 8 > end:
+            return place <= size + 1
+        if end > size or not name.strip(b"\0"):
+            return False
+        place += 12 if name in (b"RIFF", b"LIST") else 8 + length + length % 2
+
+
+def _tags_fit(stream: BinaryIO, size: int) -> bool:
+    place = 13
+    while place < size:
+        stream.seek(place)
+        header = stream.read(4)
+        if header[0] not in (8, 9, 18):  # sound, picture, notes
+            return False
+        place += 15 + int.from_bytes(header[1:])
+    return place == size
 
 
 def _packets_line_up(stream: BinaryIO) -> bool:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 import cv2
 
-from fastpose.io.containers import is_matroska, is_whole
+from fastpose.io.containers import is_mp4, is_whole
 from fastpose.pixels import Pixels
 
 Frames: TypeAlias = Generator[tuple[float, Pixels], None, None]
@@ -27,6 +27,7 @@ CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 _USUAL_RATE = 30.0
 _FEWEST_RETRIES, _MOST_RETRIES = 10, 20_000  # a read fails alike at damage and at the end
 _MISSING_SECONDS = 0.5  # that a whole file may fall short of its stated length
+_PATIENCE = 2  # seconds to wait for a camera that hangs as it is closed
 _LONGEST_STILL = 60  # seconds for which a written frame is repeated
 
 
@@ -77,8 +78,7 @@ class VideoFile:
 
     def _lacks_frames(self, count: int, seconds: float) -> bool:
         shortfall = (self.stated_count - 1) / self.rate - seconds
-        # Matroska's count comes from its longest stream, which may be the sound.
-        if count >= self.stated_count or shortfall < _MISSING_SECONDS or is_matroska(self.path):
+        if count >= self.stated_count or shortfall < _MISSING_SECONDS or not is_mp4(self.path):
             return False
         # A file trimmed without encoding it again counts frames that it holds but does not show.
         with self._open(cv2.CAP_PROP_FORMAT, -1) as packets:
@@ -154,7 +154,7 @@ class LiveCamera:
                 yield taken - start, frame
         finally:
             is_over.set()
-            reader.join()
+            reader.join(_PATIENCE)
 
 
 class VideoWriter:

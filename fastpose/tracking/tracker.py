@@ -19,6 +19,7 @@ from .sweep import Sweep
 # A video gives a face-like pattern thousands of chances, where a photo gives it one.
 START_CONFIDENCE = 0.95
 
+_CONFIDENCE_ON_A_CHEST = 0.999
 _ALERT_SECONDS = 1.0  # for which whole frames are searched after a loss
 _CLOCK_SLACK = 1e-6
 
@@ -159,9 +160,11 @@ class Tracker:
                 track.resume(face, now)
                 self._lost.remove(track)
                 self._visible.append(track)
+        faces = [face for face in faces if face.confidence >= sure]
+        wearers = faces + [track.last for track in self._visible + self._lost] if sure else []
         for face in sorted(faces, key=lambda face: -face.size):
             has_room = len(self._visible) + len(self._lost) < self._max_faces
-            if has_room and face.confidence >= sure and not face.is_among(self._visible):
+            if has_room and not face.is_among(self._visible) and not _is_print(face, wearers):
                 self._visible.append(Track(self._next_id, face, now))
                 self._next_id += 1
         self._visible.sort(key=_id_of)
@@ -176,6 +179,15 @@ class Tracker:
         if self._neutral is not None:
             self._neutral.subtract_from(records, ids)
         return Heads(records, self._lens is not None, ids=np.array(ids, np.int64))
+
+
+def _is_print(face: Sighting, wearers: list[Sighting]) -> bool:
+    """Whether a face is likelier a picture on a shirt: on a chest, and too large for its owner."""
+    return face.confidence < _CONFIDENCE_ON_A_CHEST and any(
+        abs(face.x - wearer.x) < wearer.size < face.y - wearer.y < 4 * wearer.size
+        and face.size > 1.5 * wearer.size
+        for wearer in wearers
+    )
 
 
 def _id_of(track: Track) -> int:

@@ -1,7 +1,12 @@
 """Clips composed from stills, in which the truth is known."""
 
+import shutil
+import subprocess
+import time
+
 import cv2
 import numpy as np
+import pytest
 
 import fastpose
 
@@ -76,6 +81,46 @@ def crossing(behind, in_front, seconds=2.0, offset=0, background=None):
     """Frames in which two heads trade places: `behind` from x = 140 to 500, at y = 240."""
     for x in np.linspace(140, 500, round(seconds * RATE)):
         yield scene((behind, x, 240), (in_front, 640 - x, 240 + offset), background=background)
+
+
+def write_clip(path, frames, codec="MJPG"):
+    height, width = frames[0].shape[:2]
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*codec), RATE, (width, height))
+    for frame in frames:
+        writer.write(np.ascontiguousarray(frame))
+    writer.release()
+    return path
+
+
+def ffmpeg(*arguments):
+    """Makes the files that OpenCV cannot write."""
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs the ffmpeg program")
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", *map(str, arguments)], check=True)
+    return arguments[-1]
+
+
+class FakeCamera:
+    """Stands in for `cv2.VideoCapture(number)`, and is unplugged after its frames."""
+
+    def __init__(self, frames):
+        self.frames, self.count, self.is_released = frames, 0, False
+
+    def isOpened(self):
+        return len(self.frames) > 0
+
+    def get(self, _):
+        return RATE
+
+    def read(self):
+        time.sleep(0.005)
+        self.count += 1
+        return (
+            (True, self.frames[self.count - 1]) if self.count <= len(self.frames) else (False, None)
+        )
+
+    def release(self):
+        self.is_released = True
 
 
 _WALL = wall()
