@@ -54,10 +54,12 @@ class VideoFile:
 
     def __iter__(self) -> Frames:
         clock, count, failures, skipped = _Clock(1 / self.rate), 0, 0, 0
+        # A cut MP4 still lists the frames that it lost, and FFmpeg would complain of each.
+        held = 0 if is_mp4(self.path) and not is_whole(self.path) else self.stated_count
         with self._open(cv2.CAP_PROP_N_THREADS, self._threads) as capture:
             capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
             stretch = _stretch_of(capture)
-            while failures < min(max(self.stated_count - count, _FEWEST_RETRIES), _MOST_RETRIES):
+            while failures < min(max(held - count, _FEWEST_RETRIES), _MOST_RETRIES):
                 is_read, frame = capture.read()
                 if not is_read:
                     failures += 1
