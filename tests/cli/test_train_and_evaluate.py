@@ -91,6 +91,18 @@ def test_evaluation_prints_a_table_and_writes_scores_and_a_map(command, drawn, m
     assert Image.open("fastpose-evaluation/error-map.png").width > 500
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_paper_hands_pointing04_to_the_methods_experiments(command, monkeypatch, method):
+    Path("Person01").mkdir()
+    Path("Person01/person01146+0+15.jpg").touch()
+    Path("Person01/person01146+0+15.txt").write_text("Face 148 138 120 121")
+    calls = []
+    experiments = f"fastpose.evaluation.{method.replace('-', '_')}_paper.reproduce"
+    monkeypatch.setattr(experiments, lambda data, out: calls.append((len(data), out.is_dir())))
+    assert command("evaluate", ".", "--paper", "--method", method, "-o", "new").status == 0
+    assert calls == [(1, True)]
+
+
 def test_a_person_is_never_on_both_sides_unless_asked(command, drawn):
     write_table("own.csv", "file,pan,person", [(path, pan, pan) for path, pan, *_ in drawn])
     command("evaluate", "own.csv", "--method", "correlation")
