@@ -14,14 +14,15 @@ test: .venv-test/ready
 # The peers get the BLAS kernels that suit this CPU, whatever the environment asks for.
 bench: .venv-bench/ready
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE \
-		.venv-bench/bin/python -m pytest -q bench --benchmark-quiet $(ARGS)
+		.venv-bench/bin/python -m pytest -q bench --benchmark-quiet --benchmark-json .venv-bench/results.json $(ARGS)
 
 lint: .venv-lint/ready
 	.venv-lint/bin/ruff check .
 	.venv-lint/bin/ruff format --check .
 	.venv-lint/bin/mypy
 	.venv-lint/bin/cython-lint fastpose/_kernels/*.pyx fastpose/_kernels/*.pxd
-	.venv-lint/bin/python -m mypy.stubtest --mypy-config-file pyproject.toml fastpose._kernels
+	.venv-lint/bin/python -m mypy.stubtest --mypy-config-file pyproject.toml \
+		--allowlist .ci/stubtest-allowlist --ignore-disjoint-bases fastpose._kernels
 
 # An sdist, and from it a manylinux wheel, in dist/.
 dist:

@@ -21,15 +21,24 @@ def test_share_of_peak(benchmark, note, target, tmp_path):
     if target == "plain":
         pytest.skip("plain C has no peak of its own")
     is_clang = "clang" in subprocess.check_output(["cc", "--version"], text=True)
-    flags = ["-O3", *TARGET_FLAGS[target].split(), "-ffp-contract=off", *([] if is_clang else ["-fno-tree-pre"])]
+    flags = [
+        "-O3",
+        *TARGET_FLAGS[target].split(),
+        "-ffp-contract=off",
+        *([] if is_clang else ["-fno-tree-pre"]),
+    ]
     macros = [f"-DFP_TARGET={target}", f"-DFP_VECTOR_{target.upper()}", f"-I{HERE.parent / 'csrc'}"]
-    subprocess.run(["cc", *flags, *macros, HERE / "peak.c", "-o", tmp_path / "peak", "-lm"], check=True)
+    subprocess.run(
+        ["cc", *flags, *macros, HERE / "peak.c", "-o", tmp_path / "peak", "-lm"], check=True
+    )
 
     output = benchmark.pedantic(subprocess.check_output, (tmp_path / "peak",), {"text": True})
     rows = [line.split("\t") for line in output.splitlines()]
     peaks = {kind: float(rate) for name, kind, rate in rows if name == "peak"}
     peaks["int8"] = peaks["float"] * BYTES_PER_FLOAT[target]
-    shares = [f"{name} {float(rate) / peaks[kind]:.0%}" for name, kind, rate in rows if name != "peak"]
+    shares = [
+        f"{name} {float(rate) / peaks[kind]:.0%}" for name, kind, rate in rows if name != "peak"
+    ]
     note(
         f"Share of {target}'s peak ({peaks['int8'] / 1e9:.0f} G int8 and {peaks['float'] / 1e9:.0f} G "
         f"float multiply-adds a second): {'; '.join(shares)}"

@@ -22,14 +22,21 @@ CHARTED = {
 
 def draw_conventions() -> None:
     shape = read_model(f"{BUNDLED_FOLDER}/estimator.npz").arrays["shape"]
-    poses = {"all zero": (0, 0, 0), "yaw +35°": (35, 0, 0), "pitch +30°": (0, 30, 0), "roll +25°": (0, 0, 25)}
+    poses = {
+        "all zero": (0, 0, 0),
+        "yaw +35°": (35, 0, 0),
+        "pitch +30°": (0, 30, 0),
+        "roll +25°": (0, 0, 25),
+    }
     figure = Figure((9, 2.7), layout="constrained")
     for axes, (title, angles) in zip(figure.subplots(1, 4), poses.items(), strict=True):
         rotation = rotations_of(angles)[0]
         nodes = shape @ rotation.T
         for stroke in GRAPH_STROKES:
             axes.plot(*nodes[stroke, :2].T, "o-", color="0.6", linewidth=1, markersize=2.5)
-        for tip, colour in zip(np.diag([45, 45, -75]) @ rotation.T, ("C3", "C2", "C0"), strict=True):
+        for tip, colour in zip(
+            np.diag([45, 45, -75]) @ rotation.T, ("C3", "C2", "C0"), strict=True
+        ):
             axes.plot(*(nodes[10, :2] + np.outer([0, 1], tip[:2])).T, color=colour, linewidth=3)
         axes.set(title=title, xlim=(-90, 90), ylim=(95, -85), aspect=1)
         axes.axis("off")
