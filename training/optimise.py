@@ -93,8 +93,8 @@ def optimise(
         hidden_rate.fill_(rate * share)
         adam_rate.fill_(1e-3 * share)
         total = total + step()
-        if done % interval == 0 or done == steps:
-            means = " ".join(f"{loss:.4f}" for loss in (total / interval).tolist())
+        if (steps - done) % interval == 0:
+            means = " ".join(f"{loss:.4f}" for loss in (total / min(interval, done)).tolist())
             print(
                 f"{checkpoint.stem} {done}/{steps} {time.monotonic() - started:.0f} s: {means}",
                 flush=True,

@@ -1,6 +1,6 @@
 """The pose model: one Gabor transform, a coarse read-out, and fine read-outs at the nodes.
 
-fastpose/_kernels/pose.pyx is the same computation; docs/architecture.md describes it.
+fastpose/_kernels/pose_network.pyx is the same computation; docs/architecture.md describes it.
 """
 
 import math
@@ -16,6 +16,8 @@ WINDOW = 1.3  # the crop's side, in sizes of the tight box
 NODES = 25
 ROTATION, POSITIONS, FACE_LOGIT, LOG_ERROR, OUTPUTS = slice(9), slice(9, 59), 59, 60, 64
 _MAGNITUDE_CENTRE, _SIGNED_CENTRE = 32, 64
+_HIDDEN, _NODE_WIDTH = 160, 16
+_CONTRAST_FLOOR = 0.03
 
 
 def _wavelets() -> Tensor:
@@ -39,15 +41,15 @@ def _sample(maps: Tensor, positions: Tensor) -> Tensor:
 
 
 class Refinement(nn.Module):
-    def __init__(self, jet_centre: Tensor, node_width: int, width: int) -> None:
+    def __init__(self, jet_centre: Tensor) -> None:
         super().__init__()
-        self.nodes = Layer(NODES * node_width, len(jet_centre), centre=jet_centre)
+        self.nodes = Layer(NODES * _NODE_WIDTH, len(jet_centre), centre=jet_centre)
         centre = torch.cat(
-            [torch.zeros(NODES * node_width + width), torch.full((OUTPUTS,), _SIGNED_CENTRE)]
+            [torch.zeros(NODES * _NODE_WIDTH + _HIDDEN), torch.full((OUTPUTS,), _SIGNED_CENTRE)]
         )
-        self.mix = Layer(width, len(centre), centre=centre)
-        self.hidden = Layer(width, width)
-        self.read = Layer(OUTPUTS, width, is_output=True)
+        self.mix = Layer(_HIDDEN, len(centre), centre=centre)
+        self.hidden = Layer(_HIDDEN, _HIDDEN)
+        self.read = Layer(OUTPUTS, _HIDDEN, is_output=True)
 
     def forward(
         self, maps: list[Tensor], hidden: Tensor, estimate: Tensor
@@ -62,35 +64,25 @@ class Refinement(nn.Module):
 
 
 class PoseNetwork(nn.Module):
-    def __init__(
-        self,
-        node_width: int = 16,
-        width: int = 160,
-        stages: int = 2,
-        deep: int = 0,
-        cell: int = 64,
-        floor=0.03,
-    ) -> None:
+    def __init__(self) -> None:
         super().__init__()
         magnitudes, signed = torch.full((8,), _MAGNITUDE_CENTRE), torch.full((16,), _SIGNED_CENTRE)
         jet_centre = torch.cat([magnitudes, signed, magnitudes])
-        self.cell_centre = torch.cat([magnitudes, signed, signed[:1], torch.zeros(7 + 32)])
-        self.floor = floor
+        cell_centre = torch.cat([magnitudes, signed, signed[:1], torch.zeros(7 + 32)])
         self.register_buffer("wavelets", _wavelets(), persistent=False)
         self.cells = Layer(32, 2, 2, 32, centre=jet_centre)
-        self.lattice = Layer(cell, 3, 3, 64, centre=self.cell_centre)
-        self.deep = Layer(cell, 3, 3, cell) if deep else None
-        self.summary = Layer(64, 3, 3, cell)
-        self.hidden = Layer(width, 4 * 4 * 64)
-        self.read = Layer(OUTPUTS, width, is_output=True)
-        node_centre = torch.cat([jet_centre, self.cell_centre, torch.zeros(cell)])
-        self.fine = nn.ModuleList(Refinement(node_centre, node_width, width) for _ in range(stages))
+        self.lattice = Layer(64, 3, 3, 64, centre=cell_centre)
+        self.summary = Layer(64, 3, 3, 64)
+        self.hidden = Layer(_HIDDEN, 4 * 4 * 64)
+        self.read = Layer(OUTPUTS, _HIDDEN, is_output=True)
+        node_centre = torch.cat([jet_centre, cell_centre, torch.zeros(64)])
+        self.fine = nn.ModuleList(Refinement(node_centre) for _ in range(2))
 
     def _jets(self, plane: Tensor, stride: int) -> tuple[Tensor, Tensor]:
         """Magnitudes, and real and imaginary parts, each divided by the local contrast."""
         parts = F.conv2d(F.pad(plane, (3, 3, 3, 3), mode="replicate"), self.wavelets, stride=stride)
         energies = parts[:, :8].square().addcmul_(parts[:, 8:], parts[:, 8:])
-        gain = 22 / (energies.mean(1, keepdim=True).sqrt() + self.floor)
+        gain = 22 / (energies.mean(1, keepdim=True).sqrt() + _CONTRAST_FLOOR)
         return (
             as_stored(energies.sqrt_().mul_(2 * gain), _MAGNITUDE_CENTRE),
             as_stored(parts.mul_(gain).add_(_SIGNED_CENTRE), _SIGNED_CENTRE),
@@ -113,8 +105,6 @@ class PoseNetwork(nn.Module):
         """Each stage's estimate, from a result of `transform`."""
         cells = torch.cat([coarse, self.cells.convolve(jets, 2)], -1)
         lattice = self.lattice.convolve(cells, 2)
-        if self.deep:
-            lattice = self.deep.convolve(lattice, 1)
         hidden = self.hidden(self.summary.convolve(lattice, 2).flatten(1))
         estimates = [self.read(hidden)]
         for refinement in self.fine:
