@@ -20,13 +20,14 @@ Frames: TypeAlias = Generator[tuple[float, Pixels], None, None]
 
 VIDEO_SUFFIXES = (
     *(".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"),
-    *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv"),
+    *(".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".vob", ".webm", ".wmv"),
 )
 CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 
 _USUAL_RATE = 30.0
 _FEWEST_RETRIES, _MOST_RETRIES = 10, 20_000  # a read fails alike at damage and at the end
 _MISSING_SECONDS = 0.5  # that a whole file may fall short of its stated length
+_MOST_DISORDER = 0.25  # seconds; a stamp that goes further back starts a new stream
 _PATIENCE = 2  # seconds to wait for a camera that hangs as it is closed
 _LONGEST_STILL = 60  # seconds for which a written frame is repeated
 
@@ -99,14 +100,17 @@ class VideoFile:
 
 
 class _Clock:
-    """Makes time stamps grow: bare streams have none, and joined ones start again."""
+    """Makes time stamps grow: some are missing, some out of order, and joined streams restart."""
 
     def __init__(self, period: float) -> None:
         self._period, self._stamp, self._offset = period, math.inf, 0.0
         self.seconds = -period
 
     def time_of(self, stamp: float) -> float:
-        if stamp < self._stamp or stamp == 0:
+        if stamp == 0 and self.seconds >= 0:  # what OpenCV says of a frame with no stamp
+            self.seconds += self._period
+            return self.seconds
+        if stamp < self._stamp - _MOST_DISORDER:
             self._offset = self.seconds + self._period - stamp
         self._stamp, self.seconds = stamp, max(stamp + self._offset, self.seconds + 1e-4)
         return self.seconds
@@ -119,6 +123,8 @@ class LiveCamera:
 
     def __init__(self, number: int) -> None:
         self._number = number
+        if not 0 <= number < 2**31:
+            raise VideoError(f"there is no camera {number}")
         self._capture = cv2.VideoCapture(number)
         if not self._capture.isOpened():
             raise VideoError(

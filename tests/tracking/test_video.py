@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from fastpose.io.video import LiveCamera, VideoError, VideoFile, VideoWriter
+from fastpose.io.video import LiveCamera, VideoError, VideoFile, VideoWriter, _Clock
 from tests.tracking.clips import FakeCamera, ffmpeg
 
 H264 = "-c:v", "libx264", "-preset", "veryfast", "-pix_fmt", "yuv420p"
@@ -73,6 +73,43 @@ def test_a_damaged_file_gives_what_it_can_and_then_says_so(clip, tmp_path, suffi
         times.extend(seconds for seconds, _ in VideoFile(path))
     assert 5 < len(times) < 30
     assert times[:5] == pytest.approx(np.arange(5) / 30, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("camcorder.m2ts", H264),
+        ("windows.wmv", ()),
+        ("first.mpg", ()),
+        ("dvd.vob", ()),
+        ("disc.mpg", ("-f", "vcd")),
+        ("free.ogv", ()),
+        ("studio.mxf", ()),
+    ],
+)
+def test_older_containers_are_told_whole_from_cut(clip, tmp_path, name, options):
+    path = ffmpeg("-i", clip, *options, "-q:v", 2, "-g", 1, tmp_path / name)
+    assert len(times_in(path)) == 30
+    os.truncate(path, path.stat().st_size * 2 // 3 + 101)
+    with pytest.raises(VideoError, match="damaged"):
+        times_in(path)
+
+
+@pytest.mark.parametrize(
+    ("stamps", "wanted"),
+    [
+        ([0, 5, 0, 7, 8], [0, 5, 6, 7, 8]),
+        ([0, 1, 3, 2, 4, 5], [0, 1, 3, 3, 4, 5]),
+        ([0, 1, 1, 2], [0, 1, 1, 2]),
+        ([50, 52, 0, 1, 3], [0, 2, 3, 4, 6]),
+    ],
+    ids=["missing", "swapped", "repeated", "restarted"],
+)
+def test_a_bad_time_stamp_does_not_shift_the_frames_after_it(stamps, wanted):
+    clock = _Clock(1 / 30)
+    times = np.array([clock.time_of(stamp / 30) for stamp in stamps])
+    assert times * 30 == pytest.approx(wanted, abs=0.01)
+    assert (np.diff(times) > 0).all()
 
 
 @pytest.mark.parametrize("turns", [1, 2, 3])
