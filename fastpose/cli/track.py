@@ -29,6 +29,7 @@ from fastpose.io.video import CODECS, VIDEO_SUFFIXES, LiveCamera, VideoFile
 from fastpose.parallel import thread_count
 from fastpose.tracking.tracker import START_CONFIDENCE
 
+_FILE_SUFFIXES = (".csv", ".json", ".jsonl", ".ndjson", *VIDEO_SUFFIXES, *PLOT_SUFFIXES)
 # The options that change a video's rows.
 _SETTINGS = (
     *("format", "smoothing", "recenter", "fov", "min_face"),
@@ -73,9 +74,11 @@ def run(arguments: argparse.Namespace) -> int:
     estimator = _load_estimator(arguments)
     outputs = Outputs(arguments.output, arguments.draw, arguments.plot)
     sources, table = arguments.sources, outputs.table
-    if any(map(str.isdecimal, sources)) and len(sources) > 1:
-        raise ValueError("a camera runs alone: write a file or a folder that is a number as ./1")
-    is_batch = not sources[0].isdecimal() and (
+    if any(map(_is_camera, sources)) and len(sources) > 1:
+        raise ValueError(
+            "a number that names no file or folder is a camera, and a camera runs alone"
+        )
+    is_batch = not _is_camera(sources[0]) and (
         len(sources) > 1
         or Path(sources[0]).is_dir()
         or (table is not None and (table.is_dir() or not (table.suffix or table.exists())))
@@ -95,11 +98,11 @@ def _track_one(
 ) -> int:
     name = arguments.sources[0]
     _check_files(outputs, [Path(name), Path(arguments.model)], arguments.overwrite)
-    if name.isdecimal() and arguments.smoothing == "lag-free":
+    if _is_camera(name) and arguments.smoothing == "lag-free":
         raise ValueError("lag-free smoothing waits for later frames, so it is for files only")
     if arguments.preview:
         check_display()
-    source = LiveCamera(int(name)) if name.isdecimal() else VideoFile(name, arguments.threads or 0)
+    source = LiveCamera(int(name)) if _is_camera(name) else VideoFile(name, arguments.threads or 0)
     # Rows on the terminal show the progress themselves, and a bar would break them up.
     has_bar = sys.stderr.isatty() and not (outputs.table is None and sys.stdout.isatty())
     with tqdm(total=source.stated_count, unit="frame", leave=False, disable=not has_bar) as bar:
@@ -117,10 +120,11 @@ def _track_many(
         raise ValueError("each video gets a table of its own: name a folder for them with -o")
     if arguments.preview or arguments.udp:
         raise ValueError("--preview and --udp need one camera, or one video with -o naming a file")
-    if folders.table.suffix.lower() in (".csv", ".jsonl") and not folders.table.is_dir():
-        raise ValueError(
-            f"each video gets a table of its own: -o names a folder, not {folders.table}"
-        )
+    for option, path in zip(("-o", "--draw", "--plot"), folders, strict=True):
+        if path and path.suffix.lower() in _FILE_SUFFIXES and not path.is_dir():
+            raise ValueError(
+                f"with several videos, or a folder for -o, {option} names a folder, not {path}"
+            )
     arguments.format = arguments.format or "csv"
     suffix = ".jsonl" if arguments.format == "jsonl" else ".csv"
     videos = plan([Path(source) for source in arguments.sources], folders, suffix)
@@ -157,6 +161,10 @@ def _track_many(
     if failed := outcomes.count("failed"):
         warn(f"{failed} of {len(videos)} videos failed")
     return 1 if failed else 0
+
+
+def _is_camera(source: str) -> bool:
+    return source.isdecimal() and not Path(source).exists()
 
 
 def _load_estimator(arguments: argparse.Namespace) -> fastpose.Estimator:

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from fastpose.cli.common import warn
 from fastpose.cli.preview import Preview
 from fastpose.drawing import draw
 from fastpose.estimation.camera import Camera
@@ -44,6 +45,7 @@ class VideoJob:
     ) -> None:
         self._options, self._estimator, self._stop = options, estimator, stop
         self._damage: VideoError | None = None
+        self._has_missed_recenter = False
 
     def run(
         self, source: VideoFile | LiveCamera, outputs: Outputs, on_frame: Callable[[], Any]
@@ -94,6 +96,8 @@ class VideoJob:
                     return
         if self._damage:
             raise self._damage
+        if self._has_missed_recenter and isinstance(source, VideoFile):
+            warn(f"{source.path} ends before --recenter {options.recenter:g}, which had no effect")
 
     def _make_tracker(self, height: int, width: int) -> Tracker:
         options, estimator = self._options, self._estimator
@@ -121,6 +125,7 @@ class VideoJob:
                 yield seconds, tracker.update(frame, seconds), frame
         except VideoError as error:  # held back until the frames before it are all written
             self._damage = error
+        self._has_missed_recenter = recenter_at < math.inf
 
     def _in_real_time(self, tracked: Iterator[Any]) -> Iterator[Any]:
         start = None

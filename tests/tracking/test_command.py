@@ -208,6 +208,9 @@ def test_only_the_same_video_with_the_same_options_counts_as_finished(run, anna)
         ("clip.avi -o new.csv --region 400 0 500 100", "outside the frame"),
         (".", "name a folder for them with -o"),
         (". -o new.csv", "-o names a folder"),
+        ("clip.avi -o out --draw drawn.mp4", "--draw names a folder"),
+        (". -o out --plot angles.png", "--plot names a folder"),
+        ("20240101120000", "there is no camera"),
         (". -o out --draw .", "holds the input"),
         (". -o out --preview", "need one camera"),
         ("empty -o out", "no videos in empty"),
@@ -221,6 +224,20 @@ def test_mistakes_are_named_and_change_nothing(run, line, message):
     before = {path: path.stat().st_mtime_ns for path in Path().iterdir()}
     assert message in run(line, status=1).err
     assert {path: path.stat().st_mtime_ns for path in Path().iterdir()} == before
+
+
+def test_folders_named_by_numbers_are_not_cameras(run):
+    for name in ("01", "02"):
+        Path(name).mkdir()
+        shutil.copy("clip.avi", name)
+    run("01 -o one")
+    run("01 02 -o both")
+    assert Path("one/clip.csv").read_text() == Path("both/02/clip.csv").read_text()
+
+
+def test_a_recenter_after_the_end_is_named(run):
+    assert "ends before --recenter 5" in run("clip.avi --recenter 5").err
+    assert not run("clip.avi --recenter 0.5").err
 
 
 def test_a_missing_camera_and_an_unplugged_one(run, anna, monkeypatch):
