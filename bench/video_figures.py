@@ -73,6 +73,19 @@ def step(before, after, axis):
     return abs(end - start), (1 + is_there.argmax()) * 1000 / RATE if is_there.any() else np.inf
 
 
+def hard_faces():
+    """Dim, noisy heads in all poses, to which a photo's search gives a confidence under 0.95."""
+    estimator, found = fastpose.Estimator(min_face=44), []
+    for person in (5, 10, 15):
+        for seed, path in enumerate(sorted((DATA / "pointing04").glob(f"Person{person:02}/*.jpg"))):
+            photo = cv2.resize(cv2.imread(str(path)), (160, 120), interpolation=cv2.INTER_AREA)
+            still, *frames = with_noise(photo // 9, RATE // 2 + 1, seed=seed)
+            if 0 < estimator.estimate(still).confidence.max(initial=0) < 0.95:
+                found.append(any(map(len, track(frames, tracker=fastpose.Tracker(estimator)))))
+    result = f"tracked within 0.5 s in {sum(found)} of {len(found)}"
+    return ["A dim face, of confidence 0.5 to 0.95", result]
+
+
 def events():
     rolls = [step(Cutout(photo), Cutout(photo, roll=20), 2) for photo in portraits()]
     turns = [step(Cutout(a), Cutout(b), 0) for a, b in zip(portraits(), portraits(30), strict=True)]
@@ -123,6 +136,7 @@ def events():
         ["A face slides out of sight", f"its track stays in {sum(slid)} of {len(slid)}"],
         ["A photo with no face", f"a track starts in {sum(false)} of {len(false)}"],
     ]
+    rows.append(hard_faces())
     print(format_table(["Event", "Result"], rows), "\n")
 
 

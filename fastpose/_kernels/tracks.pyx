@@ -19,6 +19,7 @@ cdef double MAX_LOG_GROWTH = 0.6
 cdef double LEAST_PIXELS = 6
 cdef double JERK = 8 * M_PI / 180  # between one frame and the next
 cdef double VELOCITY_SECONDS = 0.15, LOOKS_SECONDS = 0.4, COAST_SECONDS = 1, AIM_SECONDS = 0.1
+cdef double LEAST_AGE = 0.03  # frames that come in a burst would otherwise give a wild speed
 
 
 cdef double dot(const float* a, const float* b) noexcept nogil:
@@ -119,8 +120,12 @@ cdef class Track:
 
     cdef void learn(self, Sighting seen, double seconds) noexcept:
         cdef double elapsed = seconds - self.seen_at
+        if elapsed <= 0:
+            return
         self.age += elapsed
-        cdef double part = max(1 - exp(-elapsed / VELOCITY_SECONDS), elapsed / self.age)
+        cdef double part = max(
+            1 - exp(-elapsed / VELOCITY_SECONDS), elapsed / max(self.age, LEAST_AGE)
+        )
         self.velocity_x += part * ((seen.x - self.last.x) / elapsed - self.velocity_x)
         self.velocity_y += part * ((seen.y - self.last.y) / elapsed - self.velocity_y)
         cdef float share = 1 - exp(-elapsed / LOOKS_SECONDS)

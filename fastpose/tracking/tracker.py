@@ -8,18 +8,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._kernels.smoothing import Smoother
-from .._kernels.tracks import Sighting, Track, follow, records_of, sightings_of
+from .._kernels.tracks import Track, follow, records_of, sightings_of
 from ..estimation.estimator import Estimator
-from ..estimation.heads import RECORD_WIDTH, Heads
-from ..pixels import ImageLike, as_array, as_boxes, as_pixels
+from ..estimation.heads import CONFIDENCE, RECORD_WIDTH, Doubles, Heads
+from ..pixels import ImageLike, Pixels, as_array, as_boxes, as_pixels
 from .neutral import NeutralPoses
 from .smoothing import DEFAULT_SMOOTHING
 from .sweep import Sweep
 
-# A video gives a face-like pattern thousands of chances, where a photo gives it one.
-START_CONFIDENCE = 0.95
+START_CONFIDENCE = 0.9
 
-_CONFIDENCE_ON_A_CHEST = 0.999
+_TRIAL_FITS = 4
+_MOST_REPEATS = 10  # of one time: a coarse clock gives a few, and a broken one no end of them
 _ALERT_SECONDS = 1.0  # for which whole frames are searched after a loss
 _CLOCK_SLACK = 1e-6
 
@@ -37,7 +37,8 @@ class Tracker:
     max_faces : follow no more than this many, the largest first. A head that is out of sight
         keeps its place for `max_gap`.
     region : x1, y1, x2, y2 in pixels. Only faces whose middles lie in it are followed.
-    start_confidence : how sure the bundled detector must be of a face to give it a new id.
+    start_confidence : what a face from the bundled detector must keep, over a few trial fits, to
+        get a new id.
     """
 
     def __init__(
@@ -66,7 +67,7 @@ class Tracker:
         self._smoothing, self._max_gap = smoothing, max_gap
         self._max_faces = max_faces or math.inf
         self._region = [0, 0, math.inf, math.inf] if region is None else as_boxes(region)[0]
-        self._start_confidence = start_confidence if self._estimator.detector is None else 0
+        self._start_confidence = start_confidence
         self.reset()
 
     def reset(self) -> None:
@@ -74,6 +75,7 @@ class Tracker:
         self._visible: list[Track] = []
         self._lost: list[Track] = []
         self._next_id, self._seconds, self._shape = 0, -math.inf, (0, 0)
+        self._repeats = 0
         self._smoother = Smoother(self._smoothing) if self._smoothing else None
         self._neutral: NeutralPoses | None = None
         self._awaits_neutral = False
@@ -82,15 +84,18 @@ class Tracker:
     def update(self, frame: ImageLike, seconds: float | None = None) -> Heads:
         """The heads in the next frame, in order of `ids`.
 
-        `seconds` is when the frame was taken, and must grow. For a live camera it may be left out.
+        `seconds` is when the frame was taken. For a live camera it may be left out.
         """
         seconds = time.perf_counter() if seconds is None else float(seconds)
-        if not self._seconds < seconds < math.inf:
+        self._repeats = self._repeats + 1 if seconds == self._seconds else 0
+        if not math.isfinite(seconds):
+            raise ValueError(f"seconds must be a finite number, not {seconds}")
+        if seconds < self._seconds or self._repeats > _MOST_REPEATS:
             raise ValueError(
-                f"seconds must be finite and grow from frame to frame, but {seconds} follows "
-                f"{self._seconds}: for a new video, call reset()"
+                f"seconds must grow from frame to frame, but {seconds} follows {self._seconds}: "
+                "for a new video, call reset(); for a camera with no clock, leave seconds out"
             )
-        image = as_array(frame)
+        image = as_array(frame, colour=self._estimator.detector is not None)
         pixels = as_pixels(image)
         is_new_size = pixels.shape[:2] != self._shape
         if is_new_size:
@@ -110,7 +115,7 @@ class Tracker:
             whole = is_new_size or (bool(self._lost) and self._review_lost())
             found = self._sweep.search(image, pixels, self._visible, seconds, whole)
             if found is not None and len(found):
-                self._admit(sightings_of(pixels, found))
+                self._admit(pixels, found)
         return self._report()
 
     def recenter(self) -> None:
@@ -139,35 +144,48 @@ class Tracker:
         self._lost = [t for t in self._lost if now - t.lost_at <= self._max_gap + _CLOCK_SLACK]
         return is_alert
 
-    def _admit(self, sightings: list[Sighting]) -> None:
+    def _admit(self, pixels: Pixels, found: Doubles) -> None:
         """Give the faces that a search found their old ids, best matches first, or new ones."""
         left, top, right, bottom = self._bounds
-        faces = [
-            face
-            for face in sightings
+        verdicts = [self._settle(pixels, record) for record in found]
+        faces = {
+            face: is_sure
+            for face, is_sure in zip(sightings_of(pixels, found), verdicts, strict=True)
             if face.confidence >= self._estimator.min_confidence
             and left <= face.x <= right
             and top <= face.y <= bottom
-        ]
-        now, sure = self._seconds, self._start_confidence
+        }
+        now = self._seconds
         pairs = [
-            (track.cost_of_return(face, now, face.confidence >= sure), track, face)
+            (track.cost_of_return(face, now, is_sure), track, face)
             for track in self._lost
-            for face in faces
+            for face, is_sure in faces.items()
         ]
         for cost, track, face in sorted(pairs, key=lambda pair: pair[0]):
             if cost < math.inf and track in self._lost and not face.is_among(self._visible):
                 track.resume(face, now)
                 self._lost.remove(track)
                 self._visible.append(track)
-        faces = [face for face in faces if face.confidence >= sure]
-        wearers = faces + [track.last for track in self._visible + self._lost] if sure else []
         for face in sorted(faces, key=lambda face: -face.size):
             has_room = len(self._visible) + len(self._lost) < self._max_faces
-            if has_room and not face.is_among(self._visible) and not _is_print(face, wearers):
+            if has_room and faces[face] and not face.is_among(self._visible):
                 self._visible.append(Track(self._next_id, face, now))
                 self._next_id += 1
         self._visible.sort(key=_id_of)
+
+    def _settle(self, pixels: Pixels, record: Doubles) -> bool:
+        """Whether fits that each start from the last stay sure of a face, which then gets the last.
+
+        A video gives a face-like pattern thousands of chances to fool the search. But fits settle
+        on a real face, even a dim one, and wander off a pattern.
+        """
+        estimator, fit = self._estimator, record[None]
+        for _ in range(_TRIAL_FITS):
+            fit = estimator._model.follow(pixels, self._lens, fit)
+            if estimator.detector is None and fit[0, CONFIDENCE] < self._start_confidence:
+                return False
+        record[:] = fit[0]
+        return True
 
     def _report(self) -> Heads:
         records, ids = records_of(self._visible), [track.id for track in self._visible]
@@ -179,15 +197,6 @@ class Tracker:
         if self._neutral is not None:
             self._neutral.subtract_from(records, ids)
         return Heads(records, self._lens is not None, ids=np.array(ids, np.int64))
-
-
-def _is_print(face: Sighting, wearers: list[Sighting]) -> bool:
-    """Whether a face is likelier a picture on a shirt: on a chest, and too large for its owner."""
-    return face.confidence < _CONFIDENCE_ON_A_CHEST and any(
-        abs(face.x - wearer.x) < wearer.size < face.y - wearer.y < 4 * wearer.size
-        and face.size > 1.5 * wearer.size
-        for wearer in wearers
-    )
 
 
 def _id_of(track: Track) -> int:

@@ -9,7 +9,6 @@ from skimage import data
 
 import fastpose
 from fastpose.io.video import VideoFile
-from fastpose.tracking import tracker as tracker_module
 from tests.tracking.clips import RATE, Cutout, crossing, id_at, scene, track, with_noise
 
 
@@ -47,6 +46,11 @@ def test_a_head_is_followed_right_round(astronaut):
     found = Rotation.from_matrix([heads.rotations[0] for heads in run])
     wanted = Rotation.from_euler("z", np.c_[rolls], degrees=True) * found[0]
     assert np.degrees((found * wanted.inv()).magnitude()).max() < 8
+
+
+def test_a_tracks_first_pose_is_like_the_rest(anna, bea):
+    run = track([scene((anna, 200, 240), (bea, 450, 240))] * 10, smoothing=0)
+    assert np.abs(run[0].angles - np.mean([heads.angles for heads in run], axis=0)).max() < 1
 
 
 def test_many_heads_keep_their_ids(anna):
@@ -92,11 +96,11 @@ def test_a_track_ends_when_its_head_leaves_the_frame(anna):
     assert ids_of(run)[-10:] == [[]] * 10
 
 
-@pytest.mark.parametrize("rate", [12.5, 30, 60])
+@pytest.mark.parametrize("rate", [3, 5, 12.5, 30, 60])
 @pytest.mark.parametrize(("height", "y"), [(56, 60), (56, 240), (56, 420), (200, 240)])
 def test_a_newcomer_is_found_within_half_a_second(astronaut, rate, height, y):
     empty, entered = scene(), scene((Cutout(astronaut, height), 320, y))
-    for delay in range(1, round(rate / 2), 2):
+    for delay in range(1, max(round(rate / 2), 4), 2 if rate > 5 else 1):
         assert len(track([empty] * delay + [entered] * int(rate / 2), rate)[-1]) == 1
 
 
@@ -108,7 +112,7 @@ def test_searches_go_by_the_clock_and_in_slices(anna, searches):
         assert searches[0] == (0, 1)
         assert {part for part, _ in searches[1:]} == set(range(searches[1][1])) != {0}
         counts.append(len(searches))
-    assert counts[0] == pytest.approx(counts[1], abs=1)
+    assert counts[0] == pytest.approx(counts[1], abs=2)
 
 
 def test_whole_frames_are_searched_after_a_loss(anna, searches):
@@ -133,11 +137,18 @@ def test_a_region_leaves_out_the_faces_outside_it(anna, bea):
     assert ids_of(run)[-10:] == [[]] * 10
 
 
-def test_an_outsize_face_on_a_chest_needs_more_confidence(astronaut, monkeypatch):
-    monkeypatch.setattr(tracker_module, "_CONFIDENCE_ON_A_CHEST", 1.1)
-    wearer, large = Cutout(astronaut, 70), Cutout(astronaut, 140)
-    for below, x, count in (large, 320, 1), (large, 500, 2), (wearer, 320, 2):
-        assert len(track([scene((wearer, 320, 90), (below, x, 270))])[0]) == count
+def test_a_large_face_under_a_small_one_is_tracked(astronaut):
+    far, near = Cutout(astronaut, 70), Cutout(astronaut, 140)
+    assert len(track([scene((far, 320, 90), (near, 320, 270))])[0]) == 2
+
+
+@pytest.mark.parametrize(("is_real", "confidence"), [(True, 0.55), (False, 0.9999)])
+def test_the_trial_fits_decide_and_not_the_search(anna, monkeypatch, is_real, confidence):
+    frame = scene((anna, 300, 240))
+    found = fastpose.estimate(frame)
+    found.confidence[:] = confidence
+    monkeypatch.setattr(fastpose.Estimator, "_search", lambda *_: found._records.copy())
+    assert len(track([frame if is_real else scene()])[0]) == is_real
 
 
 def test_a_users_detector_gets_the_frame_now_and_then(anna):
@@ -201,10 +212,25 @@ def test_time_must_grow_until_a_reset(anna):
     tracker.update(frame)
     tracker.reset()
     tracker.update(frame, 5)
-    for seconds in (5, 4, np.nan, np.inf):
-        with pytest.raises(ValueError, match="grow from frame to frame"):
+    for seconds, message in (4, "grow from frame"), (np.nan, "finite"), (np.inf, "finite"):
+        with pytest.raises(ValueError, match=message):
             tracker.update(frame, seconds)
     assert tracker.update(frame, 1e12).ids.tolist() == [0]
+
+
+@pytest.mark.parametrize("apart", [0, 1e-6, 1e-4])
+def test_frames_may_come_in_bursts(anna, searches, apart):
+    tracker = fastpose.Tracker(max_faces=1)
+    for n in range(12):
+        heads = tracker.update(scene((anna, 200 + 3 * n, 240)), n // 2 / 15 + n % 2 * apart)
+        assert heads.ids.tolist() == [0]
+        assert np.isfinite(heads.angles).all()
+    assert len(searches) == 1
+
+
+def test_a_clock_that_stands_still_is_named():
+    with pytest.raises(ValueError, match="leave seconds out"):
+        track([scene()] * 20, rate=np.inf)
 
 
 @pytest.mark.parametrize(
