@@ -52,7 +52,9 @@ class YuNetAndFsaNet:
 
     def __init__(self, folder, frame):
         self.size = frame.shape[1] // 2, frame.shape[0] // 2
-        self.detector = cv2.FaceDetectorYN.create(str(folder / "yunet_s_640_640.onnx"), "", self.size, 0.8)
+        self.detector = cv2.FaceDetectorYN.create(
+            str(folder / "yunet_s_640_640.onnx"), "", self.size, 0.8
+        )
         self.pose = FsaNet(folder)
 
     def __call__(self, frame):

@@ -40,6 +40,6 @@ def test_share_of_peak(benchmark, note, target, tmp_path):
         f"{name} {float(rate) / peaks[kind]:.0%}" for name, kind, rate in rows if name != "peak"
     ]
     note(
-        f"Share of {target}'s peak ({peaks['int8'] / 1e9:.0f} G int8 and {peaks['float'] / 1e9:.0f} G "
-        f"float multiply-adds a second): {'; '.join(shares)}"
+        f"Share of {target}'s peak ({peaks['int8'] / 1e9:.0f} G int8 and "
+        f"{peaks['float'] / 1e9:.0f} G float multiply-adds a second): {'; '.join(shares)}"
     )

@@ -57,7 +57,7 @@ def _about_axis(angle: Tensor, axis: int) -> Tensor:
 
 
 def view_from(corpus: Corpus, examples: Examples, roll: Tensor, swing: float) -> View:
-    """Mirror half, roll by `roll`, and turn labelled heads out of plane by about `swing` radians."""
+    """Mirror half, roll by `roll`, and turn labelled heads in depth by about `swing` radians."""
     dice = Dice(roll)
     swing = swing * dice.chance(0.6) * (examples.pose_weight > 0)
     pitch, yaw = (dice.normal(1).clamp(-2, 2) * swing * part for part in (1, 0.7))

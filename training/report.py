@@ -1,4 +1,4 @@
-"""`python -m training.report`: the model card's figures, from the public calls on the val splits."""
+"""`python -m training.report`: the model card's figures, from public calls on the val splits."""
 
 import os
 import re
@@ -60,17 +60,15 @@ def report_pose(estimator: fastpose.Estimator, faces: sources.Faces) -> None:
 
     order = np.argsort(heads.uncertainty)
     *rest, last = np.array_split(order, 10)
-    print(
-        f"Least certain tenth against the rest: {errors[last].mean() / errors[np.concatenate(rest)].mean():.2f}"
-    )
+    ratio = errors[last].mean() / errors[np.concatenate(rest)].mean()
+    print(f"Least certain tenth against the rest: {ratio:.2f}")
     for name, values in ("expected", heads.uncertainty), ("measured", errors):
         print(
             f"Error by fifth of uncertainty, {name}:",
             np.array([values[rows].mean() for rows in np.array_split(order, 5)]),
         )
-    print(
-        f"Nodes, of the face's size: {(np.linalg.norm(heads.nodes - trial.nodes, axis=2) / sides.mean(1)[:, None]).mean():.2%}"
-    )
+    misses = np.linalg.norm(heads.nodes - trial.nodes, axis=2) / sides.mean(1)[:, None]
+    print(f"Nodes, of the face's size: {misses.mean():.2%}")
 
 
 def report_groups(estimator: fastpose.Estimator, faces: sources.Faces) -> None:
@@ -78,9 +76,7 @@ def report_groups(estimator: fastpose.Estimator, faces: sources.Faces) -> None:
     heads = trial.run(estimator)
     errors, is_sure = trial.errors(heads), faces.labels["spread"] < trials.DOUBTFUL_SPREAD
     found = _found_at(estimator.estimate_batch(trial.images), trial.boxes)
-    print(
-        f"FairFace: confident {np.mean(heads.confidence > 0.5):.2%}, found as whole images {found.mean():.2%}"
-    )
+    print(f"FairFace: confident {np.mean(heads.confidence > 0.5):.2%}, found {found.mean():.2%}")
     yaw = np.array(["0-15", "15-30", "30-45", "45-60", "60-75", "75-90"])[
         np.abs(trial.angles[:, 0]).astype(int) // 15
     ]
@@ -90,9 +86,8 @@ def report_groups(estimator: fastpose.Estimator, faces: sources.Faces) -> None:
     }.items():
         for group in np.unique(groups):
             rows = groups == group
-            print(
-                f"| {name} {group} | {rows.sum()} | {errors[rows & is_sure].mean():.2f}° | {found[rows].mean():.1%} |"
-            )
+            error, share = errors[rows & is_sure].mean(), found[rows].mean()
+            print(f"| {name} {group} | {rows.sum()} | {error:.2f}° | {share:.1%} |")
 
 
 def report_scenes(estimator: fastpose.Estimator, scenes: list[sources.Scene]) -> None:
@@ -104,9 +99,8 @@ def report_scenes(estimator: fastpose.Estimator, scenes: list[sources.Scene]) ->
     print(
         f"Scenes: {len(empty)} face-free boxes, unconfident {np.mean(empty.confidence < 0.5):.2%}"
     )
-    print(
-        f"Scenes: faces' boxes, confident {np.mean(estimator.estimate_batch(images, sure).confidence > 0.5):.2%}"
-    )
+    confidence = estimator.estimate_batch(images, sure).confidence
+    print(f"Scenes: faces' boxes, confident {np.mean(confidence > 0.5):.2%}")
     found, false_alarms = trials.match_scenes(
         estimator.replace(min_face=32, min_confidence=0.1), scenes, 40
     )

@@ -104,7 +104,7 @@ def face_free_boxes(scene: Scene, count: int, random: np.random.Generator) -> np
 def match_scenes(
     estimator: Estimator, scenes: list[Scene], least_height: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The confidence with which each sure face is found (0 if it is not), and each false alarm's."""
+    """The confidence of each sure face (0 if it is missed), and of each false alarm."""
     heads = estimator.estimate_batch([scene.image for scene in scenes])
     found, false_alarms = [], []
     for index, (_, faces) in enumerate(scenes):
