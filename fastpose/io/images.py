@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import struct
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -28,6 +30,8 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+_DEEP_TILE = re.compile(r";16[BLN]|'RGB', 65535")
+_SEPARATE_PLANES, _WHITE_IS_ZERO = 2, 0  # values of TIFF's tags
 _pillow_limit_lock = threading.Lock()
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
@@ -96,7 +100,7 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[ImageFile.ImageFile]:
             with _without_pillow_limit() if checks_again else nullcontext():
                 yield image
         except UnidentifiedImageError:
-            cause = "it is empty, damaged or not an image"
+            cause = "it is empty, damaged or not an image of a kind that fastpose reads"
             raise ImageFileError(f"cannot read {os.fspath(path)}: {cause}") from None
         except Exception as error:  # Decoders raise a dozen types for a damaged file.
             cause = str(error).strip() or type(error).__name__
@@ -117,21 +121,28 @@ def _without_pillow_limit() -> Iterator[None]:
 def _orientation(image: Image.Image) -> int:
     try:
         return image.getexif().get(ExifTags.Base.Orientation, 1)
-    except SyntaxError:  # The tags are damaged, not the picture: take it as viewers do.
+    except (SyntaxError, struct.error):  # The tags are damaged, but the picture may be whole.
         return 1
 
 
 def _decode(file: ImageFile.ImageFile, path: str | os.PathLike[str]) -> np.ndarray:
-    deep_colour = file.mode in ("RGB", "RGBA") and any(
-        depth in str(tile.args) for tile in file.tile for depth in (";16B", ";16L", ";16N")
+    tags = getattr(file, "tag_v2", {})
+    deep_colour = file.mode in ("RGB", "RGBA") and (
+        16 in tags.get(ExifTags.Base.BitsPerSample, ())
+        or any(_DEEP_TILE.search(str(tile.args)) for tile in file.tile)
     )
-    file.load()
+    if deep_colour and tags.get(ExifTags.Base.PlanarConfiguration) == _SEPARATE_PLANES:
+        raise ValueError("its 16-bit colours are in separate planes: save them interleaved")
+    if not (deep_colour and file.format == "PPM"):  # Pillow would loop over those in Python.
+        file.load()
     if deep_colour:
         return _decode_deep_colour(path)
     turn = _TURNS.get(_orientation(file))
     image = file if turn is None else file.transpose(turn)
     if image.mode.startswith("I;16"):
-        return np.asarray(image).astype(np.uint16, copy=False)
+        pixels = np.asarray(image).astype(np.uint16, copy=False)
+        is_negative = tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
+        return ~pixels if is_negative else pixels
     if image.mode in ("I", "F"):
         return np.asarray(image, dtype=np.float32)
     image.info.pop("transparency", None)

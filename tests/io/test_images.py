@@ -6,6 +6,7 @@ import zlib
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageOps
 from skimage import data
 
@@ -80,8 +81,33 @@ def test_a_jpeg_decodes_small_grey_and_upright(tmp_path, allowed, reduction):
     assert difference(small.pixels, np.asarray(expected)) < 2
 
 
-def test_damaged_exif_does_not_spoil_the_picture(tmp_path):
-    Image.fromarray(PICTURE).save(tmp_path / "face.png", exif=b"Exif\0\0junkjunk")
+def test_deep_colour_in_a_ppm_keeps_every_bit_or_is_refused_if_cut(tmp_path):
+    path, deep = tmp_path / "deep.ppm", PICTURE.astype(np.uint16) << 2
+    cv2.imwrite(str(path), deep[..., ::-1])
+    np.testing.assert_array_equal(read_image(path), deep)
+    os.truncate(path, 9999)
+    with pytest.raises(ImageFileError, match="damaged"):
+        read_image(path)
+
+
+def test_a_deep_tiff_whose_zero_is_white_is_not_read_as_a_negative(tmp_path):
+    deep = PICTURE[..., 1].astype(np.uint16) * 257
+    tifffile.imwrite(tmp_path / "deep.tif", 65535 - deep, photometric="miniswhite")
+    np.testing.assert_array_equal(read_image(tmp_path / "deep.tif"), deep)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+def test_deep_colour_in_planes_is_refused_and_not_scrambled(tmp_path, compression):
+    planes = PICTURE.astype(np.uint16).transpose(2, 0, 1)
+    layout = {"photometric": "rgb", "planarconfig": "separate", "compression": compression}
+    tifffile.imwrite(tmp_path / "deep.tif", planes, **layout)
+    with pytest.raises(ImageFileError, match="separate planes"):
+        read_image(tmp_path / "deep.tif")
+
+
+@pytest.mark.parametrize("tags", [b"junkjunk", b"II*\0"])
+def test_damaged_exif_does_not_spoil_the_picture(tmp_path, tags):
+    Image.fromarray(PICTURE).save(tmp_path / "face.png", exif=b"Exif\0\0" + tags)
     np.testing.assert_array_equal(read_image(tmp_path / "face.png"), PICTURE)
 
 
