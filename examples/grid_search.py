@@ -5,9 +5,9 @@ import sys
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 
 import fastpose
-from fastpose.datasets import load_dataset
+from fastpose.datasets import load_dataset, with_found_faces
 
-data = load_dataset(sys.argv[1])
+data = with_found_faces(load_dataset(sys.argv[1]))
 search = GridSearchCV(
     fastpose.CorrelationFilterClassifier(),
     {"sigma": [0.75, 1.25], "lambda1": [0.25, 0.5]},

@@ -7,6 +7,7 @@ Only the chosen one is imported, so that the command starts fast.
 import argparse
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -34,8 +35,12 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.description = command.__doc__
             command.add_arguments(subparser)
     arguments = parser.parse_args(argv)
+    # Pillow's remarks on odd tags name no file, and the picture is read all the same.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
     try:
-        return command.run(arguments)
+        status = command.run(arguments)
+        sys.stdout.flush()  # so that a closed pipe is met here
+        return status
     except KeyboardInterrupt:
         print("fastpose: interrupted", file=sys.stderr)
         return 130
@@ -50,6 +55,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def describe(error: Exception) -> str:
     """An error's message for a person, without Python's error numbers."""
-    if isinstance(error, OSError) and error.filename is not None:
-        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

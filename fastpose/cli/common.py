@@ -5,10 +5,12 @@ import math
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import ModuleType
 from typing import Any
+
+import fastpose
 
 # Users cannot know how these were framed, so their crops are cut again. Their own models' are not.
 BUNDLED_CLASSIFIERS = ("two-stage", "correlation")
@@ -21,9 +23,19 @@ def positive_int(text: str) -> int:
 
 
 def positive_float(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError(f"expected a positive number, not {text!r}")
-    return float(text)
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"expected a positive number, not {text!r}")
+
+
+def load_model(name: str) -> Any:
+    """The model that `--model` names."""
+    try:
+        return fastpose.load(name)
+    except FileNotFoundError:
+        bundled = ", ".join(("estimator", *BUNDLED_CLASSIFIERS))
+        raise ValueError(f"there is no model file {name}; the bundled ones are {bundled}") from None
 
 
 def warn(message: str) -> None:

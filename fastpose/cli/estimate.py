@@ -3,12 +3,20 @@
 import argparse
 import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import fastpose
-from fastpose.cli.common import BUNDLED_CLASSIFIERS, positive_float, positive_int, progress, warn
+from fastpose.cli.common import (
+    BUNDLED_CLASSIFIERS,
+    load_model,
+    positive_float,
+    positive_int,
+    progress,
+    warn,
+)
 from fastpose.cli.photo_job import PhotoJob
 from fastpose.cli.workers import on_cluster, on_threads
 from fastpose.export.resume import FinishedFiles
@@ -16,6 +24,8 @@ from fastpose.export.rows import FORMATS, format_of, open_rows
 from fastpose.io.folders import find_files
 from fastpose.io.images import IMAGE_SUFFIXES
 from fastpose.parallel import thread_count
+
+_OTHER_TABLES = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".npy", ".npz", ".gz", ".zip")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +54,11 @@ def run(arguments: argparse.Namespace) -> int:
     def files() -> Iterator[Path]:
         return find_files(arguments.paths, IMAGE_SUFFIXES, skip=arguments.draw)
 
+    if arguments.output == Path("-"):
+        arguments.output = None
     _check_output(arguments)
+    if not any(path.exists() for path in arguments.paths):
+        raise ValueError(f"there is no file or folder {arguments.paths[0]}")
     job = _make_job(arguments)
     found = files()
     if (first := next(found, None)) is None:
@@ -53,7 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     remaining: Iterator[Path] = itertools.chain([first], found)
     skipped = 0
     if arguments.resume:
-        finished = FinishedFiles(arguments.output, job.columns, row_format)
+        finished = FinishedFiles(arguments.output, job.columns, row_format, files())
         remaining, skipped = finished.leave_out(remaining), len(finished)
     if arguments.cluster:
         results = on_cluster(job, remaining, arguments.cluster)
@@ -63,16 +77,17 @@ def run(arguments: argparse.Namespace) -> int:
     failures = 0
     # Rows on the terminal show the progress themselves, and a bar would break them up.
     has_bar = sys.stderr.isatty() and not (arguments.output is None and sys.stdout.isatty())
-    with (
-        open_rows(arguments.output, job.columns, row_format, arguments.resume) as writer,
-        closing(results),
-    ):
-        shown = progress(results, sum(1 for _ in files()), skipped) if has_bar else results
-        for rows, problem in shown:
-            writer.write(rows)
-            if problem:
-                failures += 1
-                warn(problem)
+    with closing(results):
+        # The output is not opened, and so not replaced, unless the work gets under way.
+        shown: Iterable[Any] = itertools.chain(list(itertools.islice(results, 1)), results)
+        with open_rows(arguments.output, job.columns, row_format, arguments.resume) as writer:
+            if has_bar:
+                shown = progress(shown, sum(1 for _ in files()), skipped)
+            for rows, problem in shown:
+                writer.write(rows)
+                if problem:
+                    failures += 1
+                    warn(problem)
     if failures:
         warn(f"{failures} {'file' if failures == 1 else 'files'} failed")
     return 1 if failures else 0
@@ -86,6 +101,8 @@ def _check_output(arguments: argparse.Namespace) -> None:
         return
     if output.suffix.lower() in IMAGE_SUFFIXES:
         raise ValueError(f"-o names a table, not an image like {output}: for pictures use --draw")
+    if output.suffix.lower() in _OTHER_TABLES:
+        raise ValueError(f"rows are written as .csv or .jsonl, not as {output.suffix}")
     if not output.is_file():
         return
     inputs = [*arguments.paths, arguments.boxes, Path(arguments.model)]
@@ -96,7 +113,7 @@ def _check_output(arguments: argparse.Namespace) -> None:
 
 
 def _make_job(arguments: argparse.Namespace) -> PhotoJob:
-    model = fastpose.load(arguments.model)
+    model = load_model(arguments.model)
     is_estimator = isinstance(model, fastpose.Estimator)
     settings = {"min_face": arguments.min_face} if arguments.min_face else {}
     if arguments.fov:
@@ -105,7 +122,9 @@ def _make_job(arguments: argparse.Namespace) -> PhotoJob:
         settings["camera"] = fastpose.Camera(fov=arguments.fov)
     estimator = (model if is_estimator else fastpose.Estimator()).replace(threads=1, **settings)
     job = PhotoJob(estimator, None if is_estimator else model, arguments.crops)
-    job.are_framed = arguments.crops and arguments.model not in BUNDLED_CLASSIFIERS
+    job.are_framed = arguments.crops and not (
+        is_estimator or arguments.model in BUNDLED_CLASSIFIERS
+    )
     if not (is_estimator or model.framing_ or arguments.crops or arguments.boxes):
         raise ValueError(f"{arguments.model} was not trained on faces: add --crops or --boxes")
     if arguments.cluster:

@@ -7,14 +7,15 @@ and other data cross-validates the two-stage classifier.
 import argparse
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 import fastpose
-from fastpose.cli.common import BUNDLED_CLASSIFIERS, positive_int
+from fastpose.cli.common import BUNDLED_CLASSIFIERS, load_model, positive_int
 from fastpose.cli.methods import add_method_arguments, has_classifier_options, untrained_model
-from fastpose.datasets import Dataset, load_dataset, load_pointing04
+from fastpose.datasets import Dataset, load_dataset, load_pointing04, with_found_faces
 from fastpose.evaluation import estimators
 from fastpose.evaluation.report import Report
 from fastpose.evaluation.splits import person_folds, random_folds
@@ -42,6 +43,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.output.suffix.lower() in (".json", ".csv", ".png"):
+        raise ValueError(f"-o names a folder for the scores and figures, not {arguments.output}")
     is_tuned = has_classifier_options(arguments) or arguments.split or arguments.folds
     if arguments.paper:
         if is_tuned or arguments.method == "adapt":
@@ -65,27 +68,29 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _score(name: str, dataset: Dataset) -> tuple[str, Report]:
-    model = fastpose.load(name)
+    model = load_model(name)
     title = f"Model: {Path(name).name}"
     if isinstance(model, fastpose.Estimator):
         return title, estimators.score(model, dataset)
     from fastpose.evaluation import classifiers
 
     dataset = dataset.labelled_by(model.axes_)
-    if dataset.boxes is None and name not in BUNDLED_CLASSIFIERS:
-        return title, classifiers.score(model, dataset, dataset.classifier_crops())
+    if name not in BUNDLED_CLASSIFIERS:
+        dataset = with_found_faces(dataset) if model.framing_ else dataset
+        if dataset.boxes is None:
+            return title, classifiers.score(model, dataset, dataset.classifier_crops())
     return title, classifiers.score_photos(model, dataset)
 
 
 def _cross_validate(arguments: argparse.Namespace, dataset: Dataset) -> tuple[str, Report]:
     model = untrained_model(arguments, dataset)
-    folds, by_person = _deal(arguments, dataset)
+    folds, by_person = _deal(arguments, dataset, getattr(model, "step", None))
     if arguments.method == "adapt":
         reports = estimators.cross_validate(model, dataset, folds)
     else:
         from fastpose.evaluation import classifiers
 
-        reports = classifiers.cross_validate(model, dataset, folds, by_person)
+        reports = classifiers.cross_validate(model, with_found_faces(dataset), folds, by_person)
     count = len(np.unique(folds))
     shown = tqdm(reports, "Folds", count, leave=False, unit="fold", disable=None)
     split = "by person" if by_person else "at random"
@@ -93,16 +98,18 @@ def _cross_validate(arguments: argparse.Namespace, dataset: Dataset) -> tuple[st
     return title, Report.of_folds(list(shown))
 
 
-def _deal(arguments: argparse.Namespace, dataset: Dataset) -> tuple[np.ndarray, bool]:
+def _deal(arguments: argparse.Namespace, dataset: Dataset, step: Any) -> tuple[np.ndarray, bool]:
     """Each face's fold, and whether the split is by person."""
     from fastpose.classifiers.labels import encode_labels
 
     count, people = arguments.folds or 5, dataset.people
     if count < 2:
         raise ValueError("--folds must be at least 2")
+    if arguments.seed < 0:
+        raise ValueError("--seed must not be negative")
     if people is not None and len(np.unique(people)) > 1 and arguments.split != "random":
         return person_folds(people, count), True
     if arguments.split == "person":
         raise ValueError("a split by person needs a person column that names two people or more")
-    classes = encode_labels(dataset.labels, arguments.step).indices
+    classes = encode_labels(dataset.labels, step).indices
     return random_folds(classes, count, arguments.seed), False

@@ -52,6 +52,9 @@ def untrained_model(arguments: argparse.Namespace, dataset: Dataset) -> Any:
     model, settings = classifier(mirror=mirror, step=arguments.step), dict(arguments.set)
     if unknown := settings.keys() - model.get_params():
         raise ValueError(f"there is no setting {min(unknown)}: try {', '.join(model.get_params())}")
+    for name, value in settings.items():
+        if isinstance(getattr(model, name), bool) and value not in (True, False):
+            raise ValueError(f"{name} must be true or false, not {value!r}")
     return model.set_params(**settings)
 
 

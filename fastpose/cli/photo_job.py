@@ -10,6 +10,7 @@ import numpy as np
 import fastpose
 from fastpose.cli import describe
 from fastpose.estimation import default_min_face
+from fastpose.estimation.adaptation import wanted_rotations
 from fastpose.estimation.heads import Heads
 from fastpose.io.images import ImageFileError, ReducedImage, read_reduced
 from fastpose.pixels import Pixels, as_pixels
@@ -72,11 +73,19 @@ class PhotoJob:
             heads.boxes[:] *= image.reduction
             heads.nodes[:] = (heads.nodes + 0.5) * image.reduction - 0.5
         if self.drawings:
-            self.drawings.save(fastpose.draw(path, heads), path)
+            self.drawings.save(self._picture(path, heads, classes), path)
         records = heads.to_records()
         for record, classified in zip(records, classes, strict=False):
             record.update(dict.fromkeys((*_POSE, "uncertainty")), **classified)
         return records
+
+    def _picture(self, path: Path, heads: Heads, classes: list[dict[str, Any]]) -> Pixels:
+        """A classifier's picture shows its own angles, or else only the boxes."""
+        has_axes = not classes or "tilt" in classes[0]
+        if classes and has_axes:
+            noses = np.array([(row["pan"], row["tilt"]) for row in classes])
+            heads.rotations[:] = wanted_rotations(noses, heads.rotations)
+        return fastpose.draw(path, heads, axes=has_axes, graph=not classes)
 
     def _least_face(self, height: int, width: int, boxes: np.ndarray | None) -> float:
         if self.are_crops:
@@ -86,6 +95,10 @@ class PhotoJob:
         return self.estimator.min_face or default_min_face(height, width)
 
     def _find(self, image: ReducedImage, pixels: Pixels, boxes: np.ndarray | None) -> Heads:
+        if self.are_framed and self.classifier.framing_:
+            from fastpose.datasets.faces import largest_head
+
+            return largest_head(self.estimator, pixels)  # It may prove to be a whole photo.
         if self.are_crops:
             return self.estimator.estimate_crops([pixels])
         if image.reduction == 1:
@@ -105,9 +118,10 @@ class PhotoJob:
         self, pixels: Pixels, heads: Heads, boxes: np.ndarray | None
     ) -> list[dict[str, Any]]:
         from fastpose.datasets.axes import nose_angles
+        from fastpose.datasets.faces import is_whole_photo
 
         model = self.classifier
-        if self.are_framed:
+        if self.are_framed and not (model.framing_ and is_whole_photo(pixels, heads)):
             probabilities = model.predict_proba([pixels])
             labels = model.predict([pixels])
             angles = model.predict_angles([pixels]) if model.axes_ else None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from fastpose.cli.common import working
 from fastpose.cli.methods import add_method_arguments, untrained_model
-from fastpose.datasets import load_dataset
+from fastpose.datasets import load_dataset, with_found_faces
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,6 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         from fastpose.evaluation.classifiers import fit, training_crops
 
+        dataset = with_found_faces(dataset)
         crops = training_crops(dataset)
         with working("Training"):
             fit(model, dataset, crops)

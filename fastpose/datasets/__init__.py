@@ -7,6 +7,7 @@ from fastpose.datasets.aflw import aflw_images, load_aflw
 from fastpose.datasets.class_folders import load_class_folders
 from fastpose.datasets.csv_files import load_csv
 from fastpose.datasets.dataset import Dataset
+from fastpose.datasets.faces import with_found_faces
 from fastpose.datasets.pointing04 import load_pointing04, pointing04_images
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "load_csv",
     "load_dataset",
     "load_pointing04",
+    "with_found_faces",
 ]
 
 

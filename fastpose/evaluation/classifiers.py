@@ -11,8 +11,8 @@ from fastpose.classifiers.base import PoseClassifier
 from fastpose.classifiers.framing import measure_framing
 from fastpose.classifiers.labels import encode_labels
 from fastpose.datasets import Dataset
+from fastpose.datasets.faces import labelled_head
 from fastpose.estimation.estimator import Estimator
-from fastpose.evaluation.estimators import labelled_head
 from fastpose.evaluation.report import Report, errors_by_axis
 from fastpose.pixels import Pixels
 

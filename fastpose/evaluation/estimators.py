@@ -5,21 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastpose.datasets import Dataset
+from fastpose.datasets.faces import labelled_head
 from fastpose.estimation.estimator import Estimator
-from fastpose.estimation.heads import Heads
 from fastpose.evaluation.report import Report, errors_by_axis
-from fastpose.pixels import Pixels
 
 _MAP_STEP = 15
-
-
-def labelled_head(estimator: Estimator, dataset: Dataset, row: int, pixels: Pixels) -> Heads:
-    """The head in the row's box; without boxes, the largest face, or else the image as a crop."""
-    if dataset.boxes is not None:
-        return estimator.estimate(pixels, dataset.boxes[row])
-    if heads := estimator.estimate(pixels):
-        return heads[[int(np.argmax(heads.boxes[:, 3] - heads.boxes[:, 1]))]]
-    return estimator.estimate_crops([pixels])
 
 
 def adapt(estimator: Estimator, dataset: Dataset) -> Estimator:

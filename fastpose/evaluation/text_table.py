@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 def format_table(header: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
     """Align the first column left and the rest right. Floats get one decimal."""
     lines = [
-        [f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row]
+        [f"{cell:z.1f}" if isinstance(cell, float) else str(cell) for cell in row]
         for row in (header, *rows)
     ]
     widths = [max(3, *map(len, column)) for column in zip(*lines, strict=True)]

@@ -14,8 +14,13 @@ from fastpose.export.rows import ENCODING_ERRORS
 class FinishedFiles:
     """The files whose rows a table holds. Its first column is the file and its second the face."""
 
-    def __init__(self, table: Path, columns: Sequence[str], row_format: str) -> None:
-        """Read the table, and cut off its last file, whose rows may not all have been written."""
+    def __init__(
+        self, table: Path, columns: Sequence[str], row_format: str, files: Iterable[Path]
+    ) -> None:
+        """Read the table, and cut off its last file, whose rows may not all have been written.
+
+        If that file is no longer among `files`, nothing would replace its rows, so they stay.
+        """
         self._counts: Counter[bytes] = Counter()
         if not table.exists():
             return
@@ -32,6 +37,9 @@ class FinishedFiles:
                     end = stream.tell()
             except (ValueError, TypeError, csv.Error) as error:
                 raise ValueError(f"cannot resume {table}: {error}") from None
+            if last_name and end == stream.tell() and not _is_among(last_name, files):
+                self._counts[_key(last_name)] += 1
+                last_start = end
             if self._counts and not found:
                 raise ValueError(
                     f"cannot resume {table}: none of its files, such as {last_name}, is here. "
@@ -54,6 +62,11 @@ class FinishedFiles:
 
 def _key(name: str | Path) -> bytes:
     return os.path.abspath(name).encode(errors=ENCODING_ERRORS)  # noqa: PTH100
+
+
+def _is_among(name: str, files: Iterable[Path]) -> bool:
+    key = _key(name)
+    return any(_key(file) == key and file.exists() for file in files)
 
 
 def _whole_lines(stream: BufferedRandom) -> Iterator[str]:

@@ -158,6 +158,9 @@ def test_drawings_repeat_the_folders_layout_and_are_not_read_again(command, phot
         ("photos --min-face 2", "min_face"),
         ("photos --crops --fov 60", "--fov"),
         ("empty", "no images"),
+        ("phots -o rows.csv --overwrite --draw new", "no file or folder phots"),
+        ("photos -o rows.xlsx", "not as .xlsx"),
+        ("photos --model twostage", "two-stage"),
     ],
 )
 def test_mistakes_are_refused_before_anything_is_written(command, photos, arguments, cause):
@@ -177,6 +180,38 @@ def test_an_interrupted_run_resumes_to_the_same_table(command, photos):
     (photos / "a.jpg").write_bytes(b"finished files are not read again")
     assert command("estimate", photos.name, "-o", "rows.csv", "--resume").status == 0
     assert Path("rows.csv").read_bytes() == whole
+
+
+@pytest.mark.parametrize("table", ["rows.csv", "rows.jsonl"])
+def test_resuming_keeps_the_rows_of_files_that_are_no_longer_inputs(command, photos, table):
+    command("estimate", "photos", "-o", f"all-{table}")
+    command("estimate", "photos/a.jpg", "-o", table)
+    command("estimate", "photos/b.png", "-o", table, "--resume")
+    (photos / "b.png").unlink()
+    command("estimate", "photos/b.png", "photos", "-o", table, "--resume")
+    assert Path(table).read_text() == Path(f"all-{table}").read_text()
+
+
+def test_an_output_is_not_replaced_by_a_run_that_cannot_start(command, photos, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    Path("rows.csv").write_text("earlier rows")
+    outcome = command("estimate", "photos", "-o", "rows.csv", "--overwrite", "--cluster", "unused")
+    assert "fastpose-head[dask]" in outcome.err
+    assert Path("rows.csv").read_text() == "earlier rows"
+
+
+def test_a_dash_is_standard_output(command, photos):
+    assert command("estimate", "photos", "-o", "-") == command("estimate", "photos")
+
+
+def test_a_classifiers_drawing_shows_its_own_pose(command, photos, monkeypatch):
+    drawn, draw = [], fastpose.draw
+    monkeypatch.setattr(fastpose, "draw", lambda *a, **k: drawn.append(a[1]) or draw(*a, **k))
+    outcome = command("estimate", "photos/a.jpg", "--model", "correlation", "--draw", "drawn")
+    (heads,) = drawn
+    np.testing.assert_allclose(
+        np.c_[heads.pan, heads.tilt], outcome.numbers("pan", "tilt"), atol=0.01
+    )
 
 
 def test_the_command_imports_only_what_it_uses(photos):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from scipy.io import savemat
 
 import fastpose
@@ -64,6 +64,24 @@ def test_class_folders_train_a_model_of_names(command, drawn):
     assert command("evaluate", "heads", "--model", "model.npz").status == 0
     assert (scores()["faces"], scores()["accuracy"]) == (36, 100)
     assert "needs names" in command("evaluate", "labels.csv", "--model", "model.npz").err
+
+
+def test_whole_photos_without_boxes_are_cut_down_to_their_faces(command, portrait):
+    places = np.random.default_rng(0).integers(0, 240, (16, 2)).tolist()
+    rows = [(f"{number:02}.png", ["plain", "mirrored"][number % 2]) for number in range(16)]
+    for (file, label), place in zip(rows, places, strict=True):
+        photo = Image.new("L", (480, 480), "grey")
+        photo.paste(portrait if label == "plain" else ImageOps.mirror(portrait), place)
+        photo.save(file, compress_level=1)
+    write_table("train.csv", "file,label", rows[:6])
+    write_table("test.csv", "file,label", rows[6:])
+    command("train", "train.csv", "--method", "correlation", "-o", "model.npz")
+    assert fastpose.load("model.npz").framing_.height < 1.5
+    for options in (["--model", "model.npz"], ["--method", "correlation", "--folds", 2]):
+        assert command("evaluate", "test.csv", *options).status == 0
+        assert scores()["accuracy"] == 100
+    found = command("estimate", ".", "--crops", "--model", "model.npz").rows[:16]
+    assert [row["label"] for row in found] == [label for _, label in rows]
 
 
 def test_things_that_are_not_faces_are_cut_at_their_boxes(command):
@@ -153,6 +171,10 @@ def test_a_bundled_classifier_is_scored_on_whole_photos(command, rolled, model):
         ("train missing.csv -o m.npz", "missing.csv: No such file"),
         ("train labels.csv -o labels.csv", "ends in .npz"),
         ("train heads/left -o m.npz", "not in a class folder"),
+        ("train . -o m.npz", "just the classes ['heads']"),
+        ("train heads --set mirror=no -o m.npz", "true or false"),
+        ("evaluate heads -o scores.json", "names a folder"),
+        ("evaluate heads --seed -1", "--seed"),
         ("train heads --mirror -o m.npz", "mirror"),
         ("train heads --set colour=red -o m.npz", "no setting colour"),
         ("train heads --set ridge=high -o m.npz", "ridge"),

@@ -29,6 +29,13 @@ def test_class_folders_are_angles_or_names(tmp_path, names, labels):
     assert load_dataset(tmp_path).labels.tolist() == labels
 
 
+def test_a_split_into_train_and_test_is_not_taken_for_classes(tmp_path):
+    for name in ("Train/left", "Train/right", "test/left"):
+        touch(tmp_path / name / "a.png")
+    with pytest.raises(ValueError, match="folder that holds the class folders"):
+        load_dataset(tmp_path)
+
+
 def test_pointing04_has_tilt_before_pan_and_centred_boxes(tmp_path):
     touch(tmp_path / "p/Person07/person07133-15+60.jpg")
     (tmp_path / "p/Person07/person07133-15+60.txt").write_text("x.jpg\n\nFace\n150\n140\n90\n17\n")
