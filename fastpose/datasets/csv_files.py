@@ -10,8 +10,20 @@ import numpy as np
 from fastpose.datasets.dataset import Dataset, from_names, from_rotations
 from fastpose.io.tables import Table, read_table
 
-_FILE = {"file": ("path", "image", "filename", "filepath", "imagepath", "imagefile", "img")}
-_BOX = {
+_FILE = {
+    "file": (
+        "path",
+        "image",
+        "filename",
+        "filepath",
+        "imagepath",
+        "imagefile",
+        "imagename",
+        "img",
+        "imgpath",
+    )
+}
+_BOX_NAMES = {
     "x1": ("xmin", "left"),
     "y1": ("ymin", "top"),
     "x2": ("xmax", "right"),
@@ -21,6 +33,10 @@ _BOX = {
     "width": ("w",),
     "height": ("h",),
 }
+_BOX = {
+    name: [prefix + other for prefix in ("", "box", "bbox", "face") for other in (name, *others)]
+    for name, others in _BOX_NAMES.items()
+} | {"z": []}
 _LABELS = {
     **dict.fromkeys(("pan", "tilt", "yaw", "pitch", "roll"), ()),
     "label": ("class",),
@@ -45,6 +61,12 @@ def load_csv(path: str | os.PathLike[str]) -> Dataset:
     people = _names(table.texts("person")) if table.has("person") else None
     if table.has("yaw", "pitch", "roll"):
         return from_rotations(paths, _angles(table, "yaw", "pitch", "roll"), boxes, people)
+    if (
+        table.has("roll")
+        and table.has("yaw") != table.has("pitch")
+        and not (table.has("pan") or table.has("tilt"))
+    ):
+        raise ValueError(f"{path} has a roll, so it needs both the columns yaw and pitch")
     for pair in (("pan", "tilt"), ("yaw", "pitch"), ("pan", "pitch"), ("yaw", "tilt")):
         if table.has(*pair):
             axes = pair if pair == ("yaw", "pitch") else ("pan", "tilt")
@@ -54,7 +76,8 @@ def load_csv(path: str | os.PathLike[str]) -> Dataset:
             return Dataset(paths, _angles(table, axis)[:, 0], boxes, people, axes=(axis,))
     if not table.has("label"):
         raise ValueError(f"{path} needs the columns pan and tilt, or yaw and pitch, or label")
-    return from_names(paths, _names(table.texts("label")), boxes, people)
+    labels = [label.removeprefix("'") for label in table.texts("label")]  # a mark of text
+    return from_names(paths, _names(labels), boxes, people)
 
 
 def load_boxes(path: Path, folders: Sequence[Path]) -> dict[Path, np.ndarray]:
@@ -78,6 +101,11 @@ def _box_columns(table: Table) -> tuple[str, ...]:
     """The names of the box's columns. A width and height alone would be the image's."""
     for names in (_CORNERS, ("x1", "y1", "width", "height"), ("x", "y", "width", "height")):
         if table.has(*names):
+            if "x" in names and table.has("z"):
+                raise ValueError(
+                    f"in {table.path}, x, y and z look like a position: rename them, "
+                    "or if x and y are the box's corner, name them left and top"
+                )
             return names
     if any(map(table.has, _CORNERS)):
         missing = ", ".join(name for name in _CORNERS if not table.has(name))

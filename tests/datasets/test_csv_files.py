@@ -169,3 +169,32 @@ def test_a_mangled_table_gives_sound_rows_or_a_message_that_names_it(folder, edi
         assert len(dataset.labels) == len(dataset.paths) > 0
         assert (np.abs(dataset.labels) <= 180).all()
         assert dataset.boxes is None or (dataset.boxes[:, 2:] > dataset.boxes[:, :2]).all()
+
+
+def one_row(folder, header, cells):
+    (folder / "a.jpg").touch()
+    (folder / "one.csv").write_text(f"image_name,{header}\na.jpg,{cells}\n")
+    return load_csv(folder / "one.csv")
+
+
+@pytest.mark.parametrize(
+    "header", ["bbox_x,bbox_y,bbox_w,bbox_h", "Face Left,Face Top,Face Width,Face Height"]
+)
+def test_a_boxs_columns_may_have_a_prefix(tmp_path, header):
+    assert one_row(tmp_path, f"pan,{header}", "5,1,2,30,40").boxes.tolist() == [[1, 2, 31, 42]]
+
+
+def test_a_label_marked_as_text_is_still_a_pose(tmp_path):
+    assert one_row(tmp_path, "label", "'-30_15").labels.tolist() == [[-30, 15]]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "cause"),
+    [
+        ("yaw,ptich,roll", "5,3,1", "yaw and pitch"),
+        ("pan,x,y,z,width,height", "5,10,20,600,640,480", "a position"),
+    ],
+)
+def test_columns_that_would_be_misread_are_refused(tmp_path, header, cells, cause):
+    with pytest.raises(ValueError, match=cause):
+        one_row(tmp_path, header, cells)
