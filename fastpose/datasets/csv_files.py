@@ -33,7 +33,7 @@ _BOX_NAMES = {
     "width": ("w",),
     "height": ("h",),
 }
-_BOX = {
+_BOX: dict[str, list[str]] = {
     name: [prefix + other for prefix in ("", "box", "bbox", "face") for other in (name, *others)]
     for name, others in _BOX_NAMES.items()
 } | {"z": []}
