@@ -17,6 +17,7 @@ _DELIMITERS = ",;\t|"
 _UNIT = re.compile(r"[\W_]+(in )?(deg|degrees?|px|pixels?)\W*$")
 _IN_RADIANS = re.compile(r"(\w+?)(in)?rad(ians?)?")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.ASCII | re.IGNORECASE)
+_ESCAPED_BYTE = re.compile(r"\\u(dc[89a-f][0-9a-f])")  # as rows spell a name that is not UTF-8
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -76,7 +77,8 @@ class Table:
         for row, cell in enumerate(self.texts(name)):
             # Windows writes backslashes, and macOS splits accents from their letters.
             slashed = cell.replace("\\", "/")
-            spellings = (cell, slashed, normalize("NFC", slashed), normalize("NFD", slashed))
+            spellings = [cell, slashed, normalize("NFC", slashed), normalize("NFD", slashed)]
+            spellings.append(_ESCAPED_BYTE.sub(lambda match: chr(int(match[1], 16)), cell))
             places = (folder / spelling for folder in folders for spelling in spellings)
             if (file := next(filter(os.path.isfile, places), None)) is None:
                 raise self.error(row, f"there is no file {folders[0] / slashed}")

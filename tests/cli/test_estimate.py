@@ -114,6 +114,15 @@ def test_its_own_rows_serve_as_boxes_and_odd_names_stay_text(command, portrait):
     assert (row["file"], row["status"]) == ("./=SUM(1,2).png", "ok")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_its_own_rows_serve_as_boxes_for_a_name_that_is_not_utf8(command, portrait):
+    portrait.save(os.fsdecode(b"caf\xe9.png"))
+    command("estimate", ".", "-o", "first.csv")
+    assert [row["status"] for row in command("estimate", ".", "--boxes", "first.csv").rows] == [
+        "ok"
+    ]
+
+
 def test_crops_are_one_face_each(command, portrait):
     portrait.crop((70, 60, 180, 185)).save("crop.png")
     expected = fastpose.Estimator().estimate_crops(["crop.png"]).angles
