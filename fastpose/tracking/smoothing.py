@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from .._kernels.smoothing import Smoother, meet_halfway
 from ..estimation.heads import Heads
 
-DEFAULT_SMOOTHING = 0.5
+DEFAULT_SMOOTHING = 0.8
 
 _LOOK_AHEAD = 5  # time constants; what lies further has under 1% of a say
 

@@ -83,7 +83,7 @@ def test_lag_free_smoothing_holds_only_a_few_seconds():
     numbers, heads = itertools.count(), Heads(yaws([0]), ids=np.zeros(1, int))
     smoothed = smooth_without_lag((number / 30, heads) for number in numbers)
     assert len(list(itertools.islice(smoothed, 1000))) == 1000
-    assert next(numbers) < 1000 + 6 * 30
+    assert next(numbers) < 1000 + 9 * 30
 
 
 @given(st.tuples(*[st.floats(-180, 180)] * 3))
