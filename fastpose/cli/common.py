@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -38,11 +39,17 @@ def load_model(name: str) -> Any:
         raise ValueError(f"there is no model file {name}; the bundled ones are {bundled}") from None
 
 
+def check_draw_folder(folder: Path, inputs: Iterable[Path]) -> None:
+    for path in inputs:
+        if path.resolve().is_relative_to(folder.resolve()):
+            raise ValueError(f"--draw {folder} holds the input {path}: name another folder")
+
+
 def warn(message: str) -> None:
     """Print to standard error without breaking up a progress bar."""
     from tqdm import tqdm
 
-    tqdm.write(f"fastpose: {message}", file=sys.stderr)
+    tqdm.write(f"fastpose: {message}\n", sys.stderr, end="")  # one write: threads cannot cut in
 
 
 def progress(files: Iterable[Any], total: int, done: int) -> Iterable[Any]:

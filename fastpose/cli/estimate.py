@@ -20,12 +20,10 @@ from fastpose.cli.common import (
 from fastpose.cli.photo_job import PhotoJob
 from fastpose.cli.workers import on_cluster, on_threads
 from fastpose.export.resume import FinishedFiles
-from fastpose.export.rows import FORMATS, format_of, open_rows
+from fastpose.export.rows import FORMATS, check_table_name, format_of, open_rows
 from fastpose.io.folders import find_files
 from fastpose.io.images import IMAGE_SUFFIXES
 from fastpose.parallel import thread_count
-
-_OTHER_TABLES = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".npy", ".npz", ".gz", ".zip")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -101,8 +99,7 @@ def _check_output(arguments: argparse.Namespace) -> None:
         return
     if output.suffix.lower() in IMAGE_SUFFIXES:
         raise ValueError(f"-o names a table, not an image like {output}: for pictures use --draw")
-    if output.suffix.lower() in _OTHER_TABLES:
-        raise ValueError(f"rows are written as .csv or .jsonl, not as {output.suffix}")
+    check_table_name(output)
     if not output.is_file():
         return
     inputs = [*arguments.paths, arguments.boxes, Path(arguments.model)]

@@ -19,12 +19,12 @@ from tqdm import tqdm
 
 import fastpose
 from fastpose.cli import describe
-from fastpose.cli.common import positive_float, positive_int, progress, warn
+from fastpose.cli.common import load_model, positive_float, positive_int, progress, warn
 from fastpose.cli.preview import check_display
 from fastpose.cli.video_batch import Receipt, fingerprint, plan
 from fastpose.cli.video_job import TYPICAL_FOV, Outputs, VideoJob
 from fastpose.export.angle_plot import PLOT_SUFFIXES
-from fastpose.export.rows import FORMATS
+from fastpose.export.rows import FORMATS, check_table_name
 from fastpose.io.video import CODECS, VIDEO_SUFFIXES, LiveCamera, VideoFile
 from fastpose.parallel import thread_count
 from fastpose.tracking.tracker import START_CONFIDENCE
@@ -168,7 +168,7 @@ def _is_camera(source: str) -> bool:
 
 
 def _load_estimator(arguments: argparse.Namespace) -> fastpose.Estimator:
-    model = fastpose.load(arguments.model)
+    model = load_model(arguments.model)
     if not isinstance(model, fastpose.Estimator):
         raise ValueError(f"{arguments.model} is a classifier, and tracking needs an estimator")
     settings = {"min_face": arguments.min_face} if arguments.min_face else {}
@@ -182,6 +182,8 @@ def _check_files(outputs: Outputs, inputs: list[Path], may_overwrite: bool) -> N
     _refuse_inputs(outputs, inputs)
     if table and table.suffix.lower() in VIDEO_SUFFIXES + PLOT_SUFFIXES:
         raise ValueError(f"-o names a table, not {table}: for pictures use --draw or --plot")
+    if table:
+        check_table_name(table)
     for option, path, suffixes in ("--draw", video, CODECS), ("--plot", plot, PLOT_SUFFIXES):
         if path and path.suffix.lower() not in suffixes:
             raise ValueError(f"{option} {path} must end in one of {', '.join(suffixes)}")

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from fastpose.cli.common import check_draw_folder
 from fastpose.cli.video_job import Outputs
 from fastpose.io.atomic import atomic_path
-from fastpose.io.folders import find_files
+from fastpose.io.folders import absolute, common_folder, find_files
 from fastpose.io.video import VIDEO_SUFFIXES
 
 _BYTES_COMPARED = 2**20
@@ -21,12 +22,11 @@ def plan(inputs: Sequence[Path], folders: Outputs, table_suffix: str) -> dict[Pa
     for folder in filter(None, folders):
         if folder.is_file():
             raise ValueError(f"{folder} is a file, and these outputs need a folder")
-    for path in inputs:
-        if folders.video and path.resolve().is_relative_to(folders.video.resolve()):
-            raise ValueError(f"--draw {folders.video} holds the input {path}: name another folder")
-    root = os.path.commonpath([_absolute(p if p.is_dir() else p.parent) for p in inputs])
+    if folders.video:
+        check_draw_folder(folders.video, inputs)
+    root = common_folder(inputs)
     videos = find_files(inputs, VIDEO_SUFFIXES, skip=folders.video)
-    places = {_absolute(video).relative_to(root): video for video in videos}
+    places = {absolute(video).relative_to(root): video for video in videos}
     if not places:
         raise ValueError(f"there are no videos in {', '.join(map(str, inputs))}")
     stems = Counter(str(place.with_suffix("")).lower() for place in places)
@@ -80,7 +80,3 @@ class Receipt:
         with atomic_path(self._path) as partial:
             receipt = {"job": self._job, "outputs": outputs, "finished": sorted(finished)}
             partial.write_text(json.dumps(receipt))
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100

@@ -14,6 +14,7 @@ from typing import Any, TextIO
 FORMATS = ("csv", "jsonl")
 # A file name that is not UTF-8 is escaped, so that the rest of the table stays readable.
 ENCODING_ERRORS = "backslashreplace"
+_OTHER_TABLES = (".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".npy", ".npz", ".gz", ".zip")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # The csv module would leave a lone carriage return bare, and what other locales split on.
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -36,6 +37,11 @@ class RowWriter:
             text = "".join(json.dumps(record) + "\n" for record in records)
         self._stream.write(text)
         self._stream.flush()
+
+
+def check_table_name(path: Path) -> None:
+    if path.suffix.lower() in _OTHER_TABLES:
+        raise ValueError(f"rows are written as .csv or .jsonl, not as {path.suffix}")
 
 
 def format_of(path: Path | None) -> str:

@@ -26,6 +26,16 @@ def find_files(
             yield path
 
 
+def common_folder(paths: Iterable[Path]) -> Path:
+    """The deepest folder that holds all these files and folders."""
+    return Path(os.path.commonpath([absolute(p if p.is_dir() else p.parent) for p in paths]))
+
+
+def absolute(path: Path) -> Path:
+    """Without `..`, but with links left as they are named."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
+
+
 def _walk(folder: Path, suffixes: tuple[str, ...], skipped: frozenset[Path]) -> Iterator[Path]:
     if (real := folder.resolve()) in skipped:
         return

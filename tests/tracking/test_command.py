@@ -203,6 +203,7 @@ def test_only_the_same_video_with_the_same_options_counts_as_finished(run, anna)
         ("clip.avi --draw clip.avi --overwrite", "is an input"),
         ("clip.avi -o mine.csv", "exists: add --overwrite"),
         ("clip.avi -o out.mp4", "use --draw"),
+        ("clip.avi -o out.tsv", "not as .tsv"),
         ("clip.avi --draw out.gif", "must end in"),
         ("clip.avi --plot out.txt", "must end in"),
         ("clip.avi -o new.csv --region 400 0 500 100", "outside the frame"),
