@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 from fastpose import TwoStageClassifier
-from fastpose.classifiers.two_stage import PAPER_SETTINGS
 from fastpose.datasets import load_pointing04
 from fastpose.evaluation.splits import person_folds, random_folds
 from fastpose.evaluation.text_table import format_table
@@ -46,7 +45,6 @@ def splits(dataset, crops):
         "Unseen people": {},
         "Unseen people, grid nodes": {"labelled_nodes": False},
         "Unseen people, stage 1 alone": {"refine": None},
-        "Unseen people, as published": PAPER_SETTINGS | {"folds": 2},
     }.items():
         yield name, *measure(dataset, crops, tests, True, **options)
 

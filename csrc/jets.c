@@ -2,15 +2,33 @@
 
 #include "vector.h"
 
+INLINE vf jet_lengths(const float *jets, int width) {
+    vf energy = vf_splat(1e-12f);
+    for (int channel = 0; channel < JET_BYTES; channel++) {
+        const vf value = vf_load(jets + channel * width);
+        energy = vf_fma_fast(value, value, energy);
+    }
+    return vf_sqrt(energy);
+}
+
+void FP_NAME(measure_jets)(const float *magnitudes, int width, float *lengths) {
+    for (int x = 0; x < width; x += LANES) vf_store(lengths + x, jet_lengths(magnitudes + x, width));
+}
+
+void FP_NAME(level_jets)(float *magnitudes, int width, const float *lengths, float floor) {
+    for (int x = 0; x < width; x += LANES) {
+        const vf gain = vf_div(vf_splat(1), vf_add(vf_load(lengths + x), vf_splat(floor)));
+        for (float *at = magnitudes + x; at < magnitudes + JET_BYTES * width; at += width)
+            vf_store(at, vf_mul(vf_load(at), gain));
+    }
+}
+
 void FP_NAME(pack_jets)(const float *magnitudes, int width, int32_t *out, ptrdiff_t out_stride) {
     for (int x = 0; x < width; x += LANES) {
         const float *jets = magnitudes + x;
-        vf energy = vf_splat(1e-6f); /* where the image is flat, rounding noise stays short */
-        for (int channel = 0; channel < JET_BYTES; channel++) {
-            const vf value = vf_load(jets + channel * width);
-            energy = vf_fma_fast(value, value, energy);
-        }
-        const vf gain = vf_div(vf_splat(JET_LENGTH), vf_sqrt(energy));
+        /* Where the image is flat, rounding noise stays short. */
+        const vf lengths = vf_max(jet_lengths(jets, width), vf_splat(1e-3f));
+        const vf gain = vf_div(vf_splat(JET_LENGTH), lengths);
         for (int word = 0; word < JET_WORDS; word++) {
             vi packed = vi_splat(0);
             UNROLLED for (int byte = 0; byte < 4; byte++) {
@@ -69,12 +87,8 @@ void FP_NAME(transpose_matrix)(const float *matrix, int rows, int columns, float
         }
 }
 
-float FP_NAME(take_fourth_roots)(float *values, int count) {
+float FP_NAME(average_values)(const float *values, int count) {
     vf sum = vf_zero();
-    for (int i = 0; i < count; i += LANES) {
-        const vf square_root = vf_sqrt(vf_load(values + i));
-        sum = vf_add(sum, square_root);
-        vf_store(values + i, vf_sqrt(square_root));
-    }
+    for (int i = 0; i < count; i += LANES) sum = vf_add(sum, vf_load(values + i));
     return vf_sum(sum) / count;
 }

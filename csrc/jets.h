@@ -25,7 +25,13 @@ FP_ROUTINE(void, weigh_rows, (const float *weights, int count, const float *rows
 /* Transposes a matrix whose sides are multiples of LANES. */
 FP_ROUTINE(void, transpose_matrix, (const float *matrix, int rows, int columns, float *out));
 
-/* Replaces whole vectors of values by their fourth roots, and returns those roots' mean square. */
-FP_ROUTINE(float, take_fourth_roots, (float *values, int count));
+/* Writes the Euclidean lengths of `width` jets, laid out as for pack_jets. */
+FP_ROUTINE(void, measure_jets, (const float *magnitudes, int width, float *lengths));
+
+/* Divides each of those jets by its length plus `floor`. */
+FP_ROUTINE(void, level_jets, (float *magnitudes, int width, const float *lengths, float floor));
+
+/* The mean of whole vectors of values. */
+FP_ROUTINE(float, average_values, (const float *values, int count));
 
 #endif

@@ -15,7 +15,9 @@ cdef extern from "jets.h" nogil:
     void (*blend_corners[])(const float* const*, const float*, int, int, float*) noexcept
     void (*weigh_rows[])(const float*, int, const float*, ptrdiff_t, int, float*) noexcept
     void (*transpose_matrix[])(const float*, int, int, float*) noexcept
-    float (*take_fourth_roots[])(float*, int) noexcept
+    void (*measure_jets[])(const float*, int, float*) noexcept
+    void (*level_jets[])(float*, int, const float*, float) noexcept
+    float (*average_values[])(const float*, int) noexcept
 
 
 cdef enum:
@@ -37,7 +39,8 @@ cdef class Describer:
     cdef const float[:, ::1] row_weights, column_weights
 
     cdef int transform(self, const Pixels* image, float* magnitudes, float* scratch) except -1 nogil
-    cdef bint pool(self, const float* magnitudes, uint8_t* features, float* scratch) noexcept nogil
+    cdef bint level(self, float* magnitudes, float* lengths) noexcept nogil
+    cdef void pool(self, const float* magnitudes, uint8_t* features, float* scratch) noexcept nogil
 
 
 cdef class Batch:

@@ -18,8 +18,9 @@ from .resample cimport Region, resample, view_pixels
 
 import numpy as np
 
-cdef float FEATURE_LEVEL = 60  # the root mean square of each scale's bytes
-cdef float BLANK_ROOT = 0.01  # a flat crop leaves magnitudes far below this squared
+cdef float FEATURE_LEVEL = 50  # the root mean square of each scale's bytes
+cdef float CONTRAST_FLOOR = 0.15  # of the mean length: weaker jets are not raised to full strength
+cdef float BLANK_LENGTH = 5e-4  # a flat crop's jets are rounding noise, far shorter than this
 
 LATTICE_STRIDE = STRIDE
 FEATURE_COUNT = FEATURES
@@ -147,11 +148,27 @@ cdef class Describer:
                 )
         return 0
 
-    cdef bint pool(self, const float* magnitudes, uint8_t* features, float* scratch) noexcept nogil:
-        """Write bytes as [scale][cell column][cell row][orientation]. False if it is blank."""
+    cdef bint level(self, float* magnitudes, float* lengths) noexcept nogil:
+        """Bring the jets to nearly one length, to even the light. False if the crop is blank."""
+        cdef int row, x, width = self.padded_columns
+        cdef float mean = 0
+        for row in range(self.rows):
+            measure_jets[target](magnitudes + row * JET_BYTES * width, width, lengths + row * width)
+            for x in range(self.columns):
+                mean += lengths[row * width + x]
+        mean /= self.rows * self.columns
+        for row in range(self.rows):
+            level_jets[target](
+                magnitudes + row * JET_BYTES * width, width, lengths + row * width,
+                CONTRAST_FLOOR * mean,
+            )
+        return mean > BLANK_LENGTH
+
+    cdef void pool(self, const float* magnitudes, uint8_t* features, float* scratch) noexcept nogil:
+        """Write the cells' roots as bytes, [scale][cell column][cell row][orientation]."""
         cdef int band = ORIENTATIONS * self.padded_columns, tall = CELL_ROWS * ORIENTATIONS
         cdef float* turned = scratch + CELL_ROWS * band
-        cdef float mean_square, strongest = 0
+        cdef float mean_square
         cdef int scale, cell
         for scale in range(SCALES):
             for cell in range(CELL_ROWS):
@@ -165,13 +182,11 @@ cdef class Describer:
                     &self.column_weights[cell, 0], self.columns, turned, tall, tall,
                     scratch + cell * tall,
                 )
-            mean_square = take_fourth_roots[target](scratch, SCALE_FEATURES)
-            strongest = max(strongest, mean_square)
+            mean_square = average_values[target](scratch, SCALE_FEATURES)
             quantise_row[target](
-                scratch, SCALE_FEATURES, False, FEATURE_LEVEL / sqrtf(mean_square + 1e-12), 0,
+                scratch, SCALE_FEATURES, True, FEATURE_LEVEL / sqrtf(mean_square + 1e-12), 0,
                 features + scale * SCALE_FEATURES,
             )
-        return strongest > BLANK_ROOT
 
     def describe(self, crops, const double[:, :, ::1] nodes):
         """Each crop's features, its jets at `nodes` (lattice units), and whether it is blank."""
@@ -195,7 +210,8 @@ cdef class Describer:
         with nogil:
             for i in range(batch.count):
                 self.transform(batch.images + i, batch.scratch, scratch)
-                blank[i] = not self.pool(batch.scratch, &features[i, 0], scratch)
+                blank[i] = not self.level(batch.scratch, scratch)
+                self.pool(batch.scratch, &features[i, 0], scratch)
                 for node in range(nodes.shape[1]):
                     sample_jet(&lattice, nodes[i, node, 0], nodes[i, node, 1], &jets[i, node, 0])
         return results

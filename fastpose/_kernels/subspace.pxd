@@ -22,6 +22,9 @@ cdef class Embedding:
 cdef class Prototypes:
     cdef const float[:, :, :, ::1] projections, prototypes
     cdef const int32_t[::1] ends
+    cdef const float[:, :, ::1] centres
+    cdef const float[:, :, :, ::1] lengths
+    cdef bint angular
     cdef int sets, parts, inputs, dimensions, bands, width
     cdef size_t scratch_size  # floats
 

@@ -25,4 +25,5 @@ class Prototypes:
         projections: NDArray[np.float32],
         prototypes: NDArray[np.float32],
         ends: NDArray[np.int32],
+        angular: bool = False,
     ) -> None: ...

@@ -23,6 +23,8 @@ cdef extern from "subspace.h" nogil:
 cdef enum:
     MIDDLE = 64  # the byte that stands for a reduced feature of zero
 
+cdef float HEIGHT_SQUARED = 0.02  # the prototypes have a variance of 1
+
 ZERO_LEVEL = MIDDLE
 
 
@@ -121,9 +123,12 @@ cdef class Prototypes:
 
     `projections` is (sets, parts, inputs, dimensions), and `prototypes` is (sets, parts,
     dimensions, classes). Band i measures distance in the first `ends[i]` dimensions.
+
+    If `angular`, distance is between directions, seen from a point a little above the prototypes'
+    centre. An unfamiliar face lands short of its prototype, but in the same direction.
     """
 
-    def __cinit__(self, projections, prototypes, ends):
+    def __cinit__(self, projections, prototypes, ends, bint angular=False):
         if not (
             projections.size and prototypes.size and len(ends)
             and prototypes.shape[:3] == (*projections.shape[:2], projections.shape[3])
@@ -131,6 +136,12 @@ cdef class Prototypes:
             and max(ends) <= projections.shape[3]
         ):
             raise ValueError("the subspaces, their prototypes and their bands do not fit together")
+        prototypes = np.ascontiguousarray(prototypes)  # the order of a sum follows the layout
+        centres = prototypes.mean(axis=3)
+        prototypes = prototypes - centres[..., None]
+        squares = np.square(prototypes).cumsum(axis=2)[:, :, np.subtract(ends, 1)]
+        self.lengths = np.ascontiguousarray(np.sqrt(squares + HEIGHT_SQUARED), np.float32)
+        self.centres, self.angular = _padded(centres, 2), angular
         projections, prototypes = _padded(projections, 2, 3), _padded(prototypes, 3)
         self.projections, self.prototypes = projections, prototypes
         self.ends = np.array(ends, np.int32)
@@ -152,7 +163,7 @@ cdef class Prototypes:
         cdef float* own = squares + self.width
         cdef float* totals = own + self.width
         cdef float* votes = totals + self.width
-        cdef float distance, share = 1.0 / self.parts
+        cdef float distance, square, length, other, share = 1.0 / self.parts
         cdef int part, band, start, i, best
         memset(distances, 0, self.bands * count * sizeof(float))
         memset(totals, 0, 2 * self.width * sizeof(float))
@@ -162,15 +173,24 @@ cdef class Prototypes:
                 self.dimensions, self.dimensions, point,
             )
             memset(squares, 0, 2 * self.width * sizeof(float))
-            start = 0
+            for i in range(self.dimensions):
+                point[i] -= self.centres[which, part, i]
+            start, square = 0, HEIGHT_SQUARED
             for band in range(self.bands):
                 add_squared_distances[target](
                     point + start, self.ends[band] - start,
                     &self.prototypes[which, part, start, 0], self.width, squares,
                 )
-                start = self.ends[band]
+                for i in range(start, self.ends[band]):
+                    square += point[i] * point[i]
+                start, length = self.ends[band], sqrtf(square)
                 for i in range(count):
-                    distance = sqrtf(squares[i])
+                    distance = squares[i]
+                    if self.angular:  # the chord between unit vectors, by the law of cosines
+                        other = self.lengths[which, part, band, i]
+                        distance -= (length - other) * (length - other)
+                        distance = max(distance, 0) / (length * other)
+                    distance = sqrtf(distance)
                     distances[band * count + i] += share * distance
                     own[i] += weights[band] * distance
             best = 0

@@ -156,8 +156,9 @@ cdef class Pipeline:
         cdef int i
         verdict.coarse, verdict.familiarity = -1, 0
         self.describer.transform(image, magnitudes, spare)
-        if not self.describer.pool(magnitudes, features, spare):
+        if not self.describer.level(magnitudes, spare):
             return 0
+        self.describer.pool(magnitudes, features, spare)
         verdict.familiarity = self.embedding.embed(features, scratch + self.reduced_at, spare)
         cdef float known = (
             (verdict.familiarity - self.ramp_start) / (self.ramp_end - self.ramp_start)

@@ -62,7 +62,7 @@ def tents(count, cells):
 def unit_jets(magnitudes):
     """(rows, columns, 40) jets of length 127, as whole numbers."""
     jets = magnitudes.transpose(1, 2, 0)
-    return np.rint(jets * (127 / np.sqrt((jets**2).sum(axis=2, keepdims=True) + 1e-6)))
+    return np.rint(jets * (127 / np.sqrt((jets**2).sum(axis=2, keepdims=True))))
 
 
 class Reference:
@@ -87,9 +87,12 @@ class Reference:
         return self.transform(cv2.resize(np.float32(crop), size, interpolation=cv2.INTER_AREA))
 
     def features(self, magnitudes):
-        pooled = (self.down @ magnitudes @ self.across.T).reshape(5, 8, 8, 7)
-        roots = np.sqrt(np.sqrt(pooled.transpose(0, 3, 2, 1).reshape(5, -1)))
-        return np.rint(60 * roots / np.sqrt((roots**2).mean(axis=1, keepdims=True))).clip(0, 127)
+        lengths = np.sqrt((magnitudes**2).sum(axis=0))
+        pooled = (
+            self.down @ (magnitudes / (lengths + 0.15 * lengths.mean())) @ self.across.T
+        ).reshape(5, 8, 8, 7)
+        roots = np.sqrt(pooled.transpose(0, 3, 2, 1).reshape(5, -1))
+        return np.rint(50 * roots / np.sqrt((roots**2).mean(axis=1, keepdims=True))).clip(0, 127)
 
     def stage_1(self, features):
         """The reduced features, the familiarity, and distances (parts, bands, classes)."""
@@ -100,6 +103,15 @@ class Reference:
             squares = self.basis_squares - 2 * (self.basis @ reduced[..., None])[..., 0]
             inputs = np.exp2(-self.rates[:, None] * (squares + (reduced**2).sum(1, keepdims=True)))
             familiarity = inputs.max(axis=1).mean()
+        if self.settings.dimensions is None:
+            centre = self.prototypes.mean(axis=2, keepdims=True)
+            point = (inputs[:, None] @ self.projections).transpose(0, 2, 1) - centre
+            means = self.prototypes - centre
+            dots, own, others = (
+                product.cumsum(axis=1)[:, self.band_ends - 1] + 0.02
+                for product in (point * means, point**2, means**2)
+            )
+            return reduced, familiarity, np.sqrt(abs(2 - 2 * dots / np.sqrt(own * others)))
         squares = _squares(inputs, self.projections, self.prototypes).cumsum(axis=1)
         return reduced, familiarity, np.sqrt(squares[:, self.band_ends - 1])
 

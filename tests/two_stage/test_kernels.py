@@ -53,7 +53,9 @@ def test_pooled_features_and_sampled_jets(target, variant):
     features, jets, blank = reference.settings.describer().describe(crops[:1], points)
     errors = features[0] - reference.features(reference.magnitudes(crops[0])).ravel()
     assert np.abs(errors).max() <= 1 and np.count_nonzero(errors) < 10 and not blank[0]
-    expected = sample_jets(gabor_transform(crops[0], stride=2), points)
+    transform = gabor_transform(crops[0], stride=2)
+    lengths = np.sqrt((transform**2).sum(axis=(0, 1)))
+    expected = sample_jets(transform / (lengths + 0.15 * lengths.mean()), points)
     np.testing.assert_allclose(jets, expected, atol=1e-4)
 
 

@@ -33,8 +33,8 @@ class TwoStageClassifier(PoseClassifier):
         shape: The height and width that crops are resized to.
         subspace: Stage 1's projection: "pca", "mda", "kpca" or "kda".
         vote: Give each scale its own subspace and a vote, instead of one subspace for all.
-        dimensions: The subspace's size. None lets validation weigh the distances in its first 4,
-            8, 16, 32 and 64 dimensions.
+        dimensions: The subspace's size. None measures angles instead of Euclidean distances,
+            in the first 4, 8, 16, 32 and 64 dimensions, and lets validation weigh them.
         components: How many principal components of the features each subspace starts from.
         max_basis: The most training images that the kernel methods expand on.
         gamma: The kernel is exp(-gamma d² / mean d²).

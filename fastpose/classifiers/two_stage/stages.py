@@ -88,7 +88,12 @@ class Stages:
         return Pipeline(
             describer,
             Embedding(ByteLayers(*self.reduction), subspaces.basis, subspaces.rates),
-            Prototypes(subspaces.projections[None], subspaces.prototypes[None], decision.band_ends),
+            Prototypes(
+                subspaces.projections[None],
+                subspaces.prototypes[None],
+                decision.band_ends,
+                angular=settings.dimensions is None,
+            ),
             graphs,
             local,
             decision.neighbours,

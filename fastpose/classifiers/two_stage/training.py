@@ -104,7 +104,7 @@ def _describe(
             features[rows], sampled, blank = describer.describe(images, places)
             if blank.any():
                 raise blank_crop_error(rows[blank.argmax()] % count)
-            lengths = np.sqrt(np.einsum("rnc,rnc->rn", sampled, sampled) + 1e-6)
+            lengths = np.sqrt(np.einsum("rnc,rnc->rn", sampled, sampled).clip(1e-6))
             jets[rows] = np.rint(sampled * (PACKED_LENGTH / lengths[..., None]))
 
     run_in_chunks(work, len(nodes), threads, _CROPS_PER_CALL)
