@@ -19,12 +19,15 @@ from fastpose.classifiers.labels import (
     Labels,
     Step,
     are_angles,
+    check_default_step,
     check_labels,
-    check_not_merged,
+    check_mirror,
     check_same_kind,
     choose_step,
     class_means,
     encode_labels,
+    mean_angles,
+    named_axes,
     snap,
     with_mirrors,
 )
@@ -73,8 +76,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         classes_: The distinct labels, (K, 2) or (K,).
         class_angles_: Each class's mean angles before binning; None for names.
         step_: The grid that the labels were binned to, in degrees; None if they were not.
-        axes_: The names of the labels' angles: pan and tilt, pan, or none. Set it if they are
-            others, such as yaw and pitch, and the model's file keeps it.
+        axes_: The names of the labels' angles: a table's columns, or else pan and tilt, pan, or
+            none. Set it if they are others, such as yaw and pitch, and the model's file keeps it.
         framing_: Where the face lay in the training crops; None if they showed no faces.
     """
 
@@ -93,10 +96,9 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: Iterable[Any]) -> NDArray[Any]:
         """Return each crop's class probabilities, (N, K), in the order of `classes_`."""
 
+    @abstractmethod
     def predict(self, X: Iterable[Any]) -> NDArray[Any]:
         """Return each crop's class, as a row of `classes_`."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
 
     def predict_angles(self, X: Iterable[Any]) -> NDArray[np.float64]:
         """Return continuous angles in degrees, shaped as the training labels were."""
@@ -141,6 +143,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         same = np.isclose(predicted, truth, 1e-6) if truth.dtype.kind == "f" else predicted == truth
         right = same.reshape(len(truth), -1).all(axis=1)
         weights = None if sample_weight is None else np.asarray(sample_weight)
+        if weights is not None and weights.shape != right.shape:
+            raise ValueError(f"there are {len(right)} crops but {weights.size} weights")
         return float(np.average(right, weights=weights))
 
     def snap(self, y: ArrayLike) -> NDArray[Any]:
@@ -153,6 +157,7 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to an .npz file that `fastpose.load` reads."""
         self._check_fitted()
+        self._check_axes()
         settings = {
             "parameters": self._fitted_parameters,
             "classes": self.classes_.tolist(),
@@ -180,8 +185,7 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
                 None if settings["framing"] is None else Framing.checked(settings["framing"])
             )
             model.axes_ = tuple(map(str, settings["axes"]))
-            if len(model.axes_) != len(_default_axes(classes)):
-                raise ValueError(f"the axes {model.axes_} do not suit the classes")
+            model._check_axes()
             model.class_angles_ = None
             if are_angles(classes):
                 model.class_angles_ = model_file.array("class_angles", np.float64, classes.shape)
@@ -203,7 +207,7 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _angles_from(self, probabilities: NDArray[Any]) -> NDArray[np.float64]:
         """The classes' angles, weighted by their probabilities raised to `_sharpness`."""
         weights = probabilities**self._sharpness
-        return weights / weights.sum(axis=1, keepdims=True) @ self._check_angles()
+        return mean_angles(weights / weights.sum(axis=1, keepdims=True), self._check_angles())
 
     @property
     def _sharpness(self) -> float:
@@ -229,12 +233,12 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         crops, values = self._check_training_set(X, y)
         labels = encode_labels(values, self.step, self.mirror)
         if self.step is None and not more_to_come:
-            check_not_merged(values, labels)
+            check_default_step(values, labels, self.mirror)
         self._fitted_parameters = self.get_params()
         self.classes_ = labels.classes
         self.class_angles_ = labels.class_angles
         self.step_ = labels.step
-        self.axes_ = _default_axes(labels.classes)
+        self.axes_ = _axes_of(y, values)
         self.framing_ = measure_framing(crops, self.mirror)
         return crops, labels
 
@@ -262,9 +266,9 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         labels = Labels(joint.classes, joint.indices[known:], new_angles, joint.step)
         return crops, labels, joint.indices[:known]
 
-    @staticmethod
-    def _check_training_set(X: Iterable[Any], y: ArrayLike) -> tuple[Crops, NDArray[Any]]:
+    def _check_training_set(self, X: Iterable[Any], y: ArrayLike) -> tuple[Crops, NDArray[Any]]:
         values = check_labels(y)
+        check_mirror(self.mirror, _axes_of(y, values))
         crops = as_crops(X)
         _check_lengths(crops, values)
         return crops, values
@@ -272,6 +276,11 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _check_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"this {type(self).__name__} is not trained: call fit first")
+
+    def _check_axes(self) -> None:
+        count = len(_axes_of(None, self.classes_))
+        if isinstance(self.axes_, str) or len(self.axes_) != count:
+            raise ValueError(f"axes_ must be a tuple of {count} names, not {self.axes_!r}")
 
     def _check_angles(self) -> NDArray[np.float64]:
         self._check_fitted()
@@ -290,8 +299,8 @@ class PoseClassifier(ClassifierMixin, BaseEstimator, ABC):
         return tags
 
 
-def _default_axes(classes: NDArray[Any]) -> tuple[str, ...]:
-    return ("pan", "tilt")[: classes.ndim] if are_angles(classes) else ()
+def _axes_of(labels: object, values: NDArray[Any]) -> tuple[str, ...]:
+    return (named_axes(labels) or ("pan", "tilt")[: values.ndim]) if are_angles(values) else ()
 
 
 def _check_lengths(crops: Crops, labels: NDArray[Any]) -> None:

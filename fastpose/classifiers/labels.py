@@ -1,5 +1,7 @@
 """Pose labels: checking them, binning continuous ones and numbering their classes."""
 
+import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 DEFAULT_STEP = 15.0
 # Distinct angles closer than this are a sensor's readings, not poses that someone chose.
 CLOSEST_CLASSES = 5.0
+# Whole numbers below this are class numbers even as floats: as angles they would fill three bins.
+_FEW_CLASSES = 2 * DEFAULT_STEP
+_ROUND_THE_CIRCLE = 270  # angles that span this much meet at the back, or at 0 and 360
+_ACROSS, _UP = ("pan", "yaw"), ("tilt", "pitch")
 _MISSING = ("None", "nan", "<NA>")
 
 Step = float | tuple[float, float] | None
@@ -50,6 +56,22 @@ def class_means(angles: NDArray[Any], indices: NDArray[Any], weights: NDArray[An
     return (np.array(sums) / np.bincount(indices, weights)).T.reshape(-1, *angles.shape[1:])
 
 
+def mean_angles(weights: NDArray[Any], angles: NDArray[Any]) -> NDArray[np.float64]:
+    """The means of K angles, or K pairs, under (N, K) weights whose rows sum to 1."""
+    if angles.max() - angles.min() < _ROUND_THE_CIRCLE:
+        return weights @ angles
+    # 350 and 10 average to 0, not 180: go the short way round from the heaviest class.
+    axes = angles.reshape(len(angles), -1)
+    heaviest = axes[weights.argmax(axis=1)]
+    turns = (axes - heaviest[:, None] + 180) % 360 - 180
+    means = heaviest + np.einsum("nk,nka->na", weights, turns)
+    lowest = np.where(axes.min(axis=0) < 0, -180, 0)
+    wrapped = np.where(
+        np.ptp(axes, axis=0) < _ROUND_THE_CIRCLE, means, (means - lowest) % 360 + lowest
+    )
+    return wrapped.reshape(-1, *angles.shape[1:])
+
+
 def encode_labels(labels: ArrayLike, step: Step = None, mirror: bool = False) -> Labels:
     """Turn N labels into classes. With `mirror`, row N + i is the mirror image of row i."""
     values = check_labels(labels)
@@ -63,7 +85,7 @@ def encode_labels(labels: ArrayLike, step: Step = None, mirror: bool = False) ->
 
 def check_labels(labels: ArrayLike) -> NDArray[Any]:
     """Return names or angles as (N,), and pairs of pan and tilt as (N, 2)."""
-    values = _typed(labels)
+    values = _typed(list(labels) if isinstance(labels, Iterator) else labels)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1 and not (values.shape[1:] == (2,) and are_angles(values)):
@@ -75,10 +97,23 @@ def check_labels(labels: ArrayLike) -> NDArray[Any]:
         raise ValueError("there are no labels")
     if not are_angles(values):
         return values
+    if named_axes(labels) and values.ndim == 1:
+        values = values.astype(np.float64)  # whole degrees, not class numbers
     finite = np.isfinite(values).reshape(len(values), -1).all(axis=1)
     if not finite.all():
         raise ValueError(f"label {finite.argmin()} is NaN or infinite: leave that crop out")
     return values + 0.0 if values.dtype.kind == "f" else values  # -0.0 and 0.0 are one class
+
+
+def named_axes(labels: object) -> tuple[str, ...]:
+    """The angles that a table's columns are named after, such as yaw and pitch, or none."""
+    columns = getattr(labels, "columns", [getattr(labels, "name", None)])
+    names = tuple(str(column).lower() for column in columns)
+    if not set(names) <= {*_ACROSS, *_UP, "roll"}:
+        return ()
+    if len(names) == 2 and names[0] in _UP and names[1] in _ACROSS:
+        raise ValueError(f"the labels' columns are {' and '.join(names)}: put {names[1]} first")
+    return names
 
 
 def are_angles(values: NDArray[Any]) -> bool:
@@ -114,17 +149,35 @@ def with_mirrors(values: NDArray[Any]) -> NDArray[Any]:
         raise ValueError("mirror=True needs angles: a name does not say what its mirror image is")
     mirrored = values.copy()
     pans = mirrored if mirrored.ndim == 1 else mirrored[:, 0]
+    if np.abs(pans).max() > 180:
+        raise ValueError("mirror=True needs pans from -180 to 180, with 0 facing the camera")
     pans[:] = 0 - pans
     return np.concatenate([values, mirrored])
 
 
-def check_not_merged(values: NDArray[Any], labels: Labels) -> None:
-    """Refuse differing labels that the default step, which nobody chose, has made one class."""
+def check_mirror(mirror: object, axes: tuple[str, ...]) -> None:
+    """Refuse to mirror angles that `with_mirrors` would get wrong."""
+    if mirror not in (False, True):
+        raise ValueError(f"mirror must be True or False, not {mirror!r}")
+    if mirror and any(axis not in kind for axis, kind in zip(axes, (_ACROSS, _UP), strict=False)):
+        raise ValueError(f"mirror=True needs pan, or pan and tilt, not {' and '.join(axes)}")
+
+
+def check_default_step(values: NDArray[Any], labels: Labels, mirror: bool) -> None:
+    """Speak up where step=None, which nobody chose, may have misread a whole training set."""
     if len(labels.classes) == 1 and (values != values[0]).any():
         raise ValueError(
             f"the labels, {values.min():g} to {values.max():g}, all fall in one bin of "
             f"{DEFAULT_STEP:g} degrees: give degrees rather than radians, or set step"
         )
+    if not (_are_counted(values) and _are_close(values)):
+        return
+    doubt = f"the labels, {values.min():g} to {values.max():g}, are taken for class numbers"
+    advice = "if they are degrees, set step"
+    if mirror:
+        raise ValueError(f"{doubt}, but mirror=True needs angles: {advice}")
+    if _FEW_CLASSES <= len(labels.classes) < 0.9 * np.ptp(values):
+        warnings.warn(f"{doubt}, though they have gaps: {advice}", stacklevel=2)
 
 
 def check_same_kind(values: NDArray[Any], classes: NDArray[Any]) -> None:
@@ -159,10 +212,20 @@ def _typed(labels: ArrayLike) -> NDArray[Any]:
 
 
 def _are_continuous(values: NDArray[Any]) -> bool:
-    if not are_angles(values):
+    if not are_angles(values) or _are_counted(values):
         return False
-    are_counted = values.ndim == 1 and (values >= 0).all()
-    if (values % 1 == 0).all() and (are_counted or np.abs(values).max() < DEFAULT_STEP / 2):
-        return False  # class numbers, such as 0 to 92 or -1 to 1
+    if (values % 1 == 0).all() and np.abs(values).max() < DEFAULT_STEP / 2:
+        return False  # places on a grid, such as -1 to 1
+    return _are_close(values)
+
+
+def _are_counted(values: NDArray[Any]) -> bool:
+    """Whether labels can be class numbers. Any part of such labels is, so batches agree."""
+    if not are_angles(values) or values.ndim > 1 or values.min() < 0:
+        return False
+    return values.dtype.kind == "i" or bool((values % 1 == 0).all() and values.max() < _FEW_CLASSES)
+
+
+def _are_close(values: NDArray[Any]) -> bool:
     axes = values.reshape(len(values), -1).T
     return any((np.diff(np.unique(axis)) < CLOSEST_CLASSES).any() for axis in axes)

@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from sklearn.base import clone, is_classifier
@@ -57,6 +58,8 @@ def test_score_needs_both_angles_right_and_takes_weights(model):
     truth = POSES[:4] + np.array([(0, 0), (30, 0), (0, 40), (0, 0)])
     assert model.score(NEW_CROPS[:4], truth) == 0.5
     assert model.score(NEW_CROPS[:4], truth, sample_weight=[3, 1, 0, 0]) == 0.75
+    with pytest.raises(ValueError, match="4 crops but 2 weights"):
+        model.score(NEW_CROPS[:4], truth, sample_weight=[3, 1])
     with pytest.raises(ValueError, match="but these are single angles"):
         model.score(NEW_CROPS, POSES[:, 0])
 
@@ -74,6 +77,36 @@ def test_continuous_labels_give_angles_finer_than_their_bins(model):
 def test_radians_are_not_silently_binned_into_one_class(model):
     with pytest.raises(ValueError, match="degrees rather than radians"):
         model.fit(CROPS, np.radians(POSES))
+
+
+def test_integers_with_gaps_may_be_degrees_and_the_user_is_told(model):
+    pans = np.arange(0, 91, 3)
+    with pytest.warns(UserWarning, match="if they are degrees, set step"):
+        model.fit(draw_heads(pans), pans)
+
+
+@pytest.mark.parametrize(
+    ("mirror", "labels", "cause"),
+    [
+        (True, LABELS["numbers"], "class numbers, but mirror=True needs angles"),
+        (True, pd.Series(POSES[:, 1], name="tilt"), "needs pan, or pan and tilt, not tilt"),
+        ("no", POSES, "True or False"),
+    ],
+)
+def test_labels_that_a_mirror_would_falsify_are_refused(model, mirror, labels, cause):
+    with pytest.raises(ValueError, match=cause):
+        model.set_params(mirror=mirror).fit(CROPS, labels)
+
+
+def test_tables_give_paths_and_the_names_of_the_angles(model, tmp_path):
+    table = pd.DataFrame(POSES[:6], columns=["yaw", "pitch"])
+    table["file"] = [tmp_path / f"{row}.png" for row in table.index]
+    for path, crop in zip(table["file"], CROPS, strict=False):
+        Image.fromarray(crop).save(path)
+    assert model.fit(table[["file"]], table[["yaw", "pitch"]]).axes_ == ("yaw", "pitch")
+    assert model.score(NEW_CROPS, POSES) == 1
+    with pytest.raises(ValueError, match="pass the column of paths"):
+        model.predict(table)
 
 
 def test_score_takes_float32_angles_for_the_same_classes(model):
@@ -100,6 +133,7 @@ def test_crops_may_be_any_size_type_or_file(model, tmp_path):
     assert np.array_equal(model.predict(iter(crops)), POSES[:6])
     assert np.array_equal(model.predict(np.stack([NEW_CROPS] * 3, axis=3)), POSES)
     assert model.predict([]).shape == model.predict_angles(CROPS[:0]).shape == (0, 2)
+    assert model.predict(np.array([])).shape == (0, 2)
 
 
 def test_one_class_and_classes_of_one_crop_work(model):
@@ -144,6 +178,9 @@ def test_a_file_keeps_the_names_of_the_angles(model, tmp_path):
     assert model.fit(CROPS, LABELS["angles"]).axes_ == ("pan",)
     model.fit(CROPS, POSES).axes_ = ("yaw", "pitch")
     model.save(tmp_path / "model.npz")
+    model.axes_ = ("yaw",)
+    with pytest.raises(ValueError, match="tuple of 2 names"):
+        model.save(tmp_path / "model.npz")
     assert fastpose.load(tmp_path / "model.npz").axes_ == ("yaw", "pitch")
 
 

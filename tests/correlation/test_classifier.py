@@ -71,6 +71,8 @@ def test_a_refused_batch_leaves_no_trace():
         model.partial_fit([CROPS[0], 0 * CROPS[0]], [(60, 0), (60, 0)])
     with pytest.raises(ValueError, match="pairs of pan and tilt, but these are names"):
         model.partial_fit(CROPS[:1], ["left"])
+    with pytest.raises(ValueError, match="mirror has changed"):
+        model.set_params(mirror=True).partial_fit(CROPS, POSES)
     with pytest.raises(ValueError, match="margin has changed"):
         model.set_params(margin=0).partial_fit(CROPS, POSES)
     assert np.array_equal(model.class_scores(CROPS), before)

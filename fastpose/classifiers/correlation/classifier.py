@@ -20,7 +20,7 @@ from fastpose.pixels import ImageLike
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SUMMED_SETTINGS = ("shape", "channels", "margin", "step")
+_SUMMED_SETTINGS = ("shape", "channels", "margin", "mirror", "step")
 
 
 class CorrelationFilterClassifier(PoseClassifier):
