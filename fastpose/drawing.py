@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from fastpose.estimation.graph import NODE_NAMES
-from fastpose.estimation.heads import Head, Heads
+from fastpose.estimation.heads import SIGHT, Head, Heads
 from fastpose.pixels import ImageLike, Pixels, as_array, as_pixels
 
 _STROKES = (
@@ -43,6 +43,8 @@ def draw(
     canvas = _three_channel_copy(as_pixels(as_array(image)))
     order = -1 if bgr else 1
     for head in [heads] if isinstance(heads, Head) else heads:
+        if not isinstance(head, Head):
+            raise TypeError("draw takes heads, as fastpose.estimate returns them")
         corners, nodes = head.box.clip(-_FARTHEST, _FARTHEST), head.nodes
         size = min(np.ptp(nodes, axis=0).max(), max(canvas.shape))
         width = int(np.clip(size / 100, 1, 100))
@@ -53,6 +55,7 @@ def draw(
             _lines(canvas, [outline], _BOX_COLOUR[::order], width)
         if axes:
             tips = _AXES @ head.rotation.T
+            tips[:, :2] -= tips[:, 2:] * head._heads._records[head._row, SIGHT]  # perspective
             for axis in np.argsort(-tips[:, 2]):  # the farthest first
                 line = nodes[_NOSE] + np.outer((0, size / 2), tips[axis, :2])
                 _lines(canvas, [line], _AXIS_COLOURS[axis][::order], width + 1)

@@ -12,24 +12,29 @@ ImageLike: TypeAlias = ArrayLike | str | os.PathLike[str]
 Pixels: TypeAlias = NDArray[np.uint8]
 
 _UINT8 = np.dtype(np.uint8)
+_VALUES_SAMPLED, _STRAY = 20_000, 1000  # one value in a thousand may be a stray
+_CORNERS = ["x1", "y1", "x2", "y2"]
 
 
 def as_pixels(image: ImageLike) -> Pixels:
     """An image as uint8, (H, W) or (H, W, 1, 3 or 4). A uint8 array is never copied.
 
-    Other types are stretched so that their darkest value is 0 and their brightest 255, which
+    Other types are stretched from their darkest value to their brightest, stray pixels aside, which
     serves floats of any range and sensors of any depth. Integers within 0 to 255 stay as they are.
     """
     if type(image) is not np.ndarray:
         image = as_array(image, colour=False)
-    shape = image.shape
+    _check_shape(image.shape)
+    return image if image.dtype == _UINT8 else _to_eight_bits(image)
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
     if not (len(shape) == 2 or (len(shape) == 3 and shape[2] in (1, 3, 4))):
         raise ValueError(
             f"an image must have shape (height, width) or (height, width, 1, 3 or 4), not {shape}"
         )
-    if not image.size:
+    if 0 in shape:
         raise ValueError(f"the image is empty: its shape is {shape}")
-    return image if image.dtype is _UINT8 else _to_eight_bits(image)
 
 
 def as_array(image: ImageLike, colour: bool = True) -> NDArray[Any]:
@@ -40,12 +45,22 @@ def as_array(image: ImageLike, colour: bool = True) -> NDArray[Any]:
         return read_image(image, colour=colour)
     if image is None:
         raise TypeError("the image is None: was its file read successfully?")
-    if getattr(image, "mode", None) in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV"):
-        image = image.convert("RGB")  # type: ignore[union-attr]  # Pillow's values are not colours
+    if hasattr(image, "getexif"):
+        image = _as_seen(image)
     array = np.asarray(image)
     if array.ndim == 0:
         raise TypeError(f"an image must be a path or an array, not {type(image).__name__}")
     return array
+
+
+def _as_seen(image: Any) -> Any:
+    """A Pillow image upright and in colours, as its file would be read."""
+    from PIL import ExifTags, ImageOps
+
+    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        image = ImageOps.exif_transpose(image)
+    is_coded = image.mode in ("P", "PA", "LA", "CMYK", "YCbCr", "HSV")
+    return image.convert("RGB") if is_coded else image
 
 
 def _to_eight_bits(image: NDArray[Any]) -> Pixels:
@@ -58,19 +73,28 @@ def _to_eight_bits(image: NDArray[Any]) -> Pixels:
         raise ValueError("the image holds NaN or infinite values")
     if image.dtype.kind in "ui" and darkest >= 0 and brightest <= 255:
         return image.astype(np.uint8)
+    # One dead or hot pixel must not squeeze the picture into a few levels.
+    skip = int((image.size / _VALUES_SAMPLED) ** 0.5) + 1
+    sample = np.sort(image[::skip, ::skip], axis=None)
+    low, high = float(sample[sample.size // _STRAY]), float(sample[-1 - sample.size // _STRAY])
+    if high > low:
+        darkest, brightest = max(darkest, 2 * low - high), min(brightest, 2 * high - low)
     levels = np.subtract(image, darkest, dtype=np.result_type(image.dtype, np.float32))
+    levels.clip(0, brightest - darkest, out=levels)
     levels /= (brightest - darkest) or 1
     levels *= 255
     return np.rint(levels, out=levels).astype(np.uint8)
 
 
-def as_boxes(boxes: ArrayLike) -> NDArray[np.float64]:
-    """One box or many as a checked, contiguous (N, 4) array of x1, y1, x2, y2."""
+def as_boxes(boxes: Any) -> NDArray[np.float64]:
+    """One box or many, or None for none, as a checked, contiguous (N, 4) array."""
+    if hasattr(boxes, "columns") and set(_CORNERS) <= set(boxes.columns):
+        boxes = boxes[_CORNERS]
     try:
-        array = np.asarray(boxes, np.float64, order="C")
+        array = np.asarray(() if boxes is None else boxes, np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"boxes must be rows of four numbers, x1, y1, x2, y2: {error}") from None
-    if array.shape in ((4,), (0,)):
+    if array.shape == (4,) or array.shape[:1] == (0,):
         array = array.reshape(-1, 4)
     if array.ndim != 2 or array.shape[1] != 4:
         raise ValueError(f"boxes must have shape (N, 4), for x1, y1, x2, y2, not {array.shape}")
@@ -93,10 +117,13 @@ def crop(image: ImageLike, box: ArrayLike | None, shape: tuple[int, int]) -> NDA
 
 
 def as_grey(image: ImageLike) -> NDArray[np.float32]:
-    """An image as contiguous floats at its own size. A grey float array keeps its values."""
-    if isinstance(image, np.ndarray) and image.ndim == 2 and image.dtype.kind == "f" and image.size:
-        if not np.isfinite(image).all():
-            raise ValueError("the image holds NaN or infinite values")
-        return np.ascontiguousarray(image, np.float32)
-    pixels = as_pixels(image)
-    return crop(pixels, None, (pixels.shape[0], pixels.shape[1]))
+    """An image as contiguous floats at its own size. A float array keeps its scale."""
+    if not (isinstance(image, np.ndarray) and image.dtype.kind == "f"):
+        pixels = as_pixels(image)
+        return crop(pixels, None, (pixels.shape[0], pixels.shape[1]))
+    _check_shape(image.shape)
+    if not abs(image).max() < np.float64(1e15):  # squares must fit a float32
+        raise ValueError("the image holds NaN, infinite or huge values")
+    if image.ndim == 3:
+        image = image[..., 0] if image.shape[2] == 1 else image[..., :3] @ (0.25, 0.5, 0.25)
+    return np.ascontiguousarray(image, np.float32)

@@ -18,8 +18,8 @@ from .quantised import export_layers
 
 _OUTER_EYE_CORNERS, _THEIR_DISTANCE_MM = [5, 8], 90
 _SECOND_LOOKS = 0.15  # the share of ordinary faces that is doubtful enough for a mirrored look
-_LEAST_PROPOSAL_LOGIT, _POSE_WEIGHT = -2.0, 0.5
-_FALSE_ALARMS_A_PHOTO = 0.02
+_LEAST_PROPOSAL_LOGIT, _POSE_WEIGHT = -1.5, 0.5
+_FALSE_ALARMS_A_PHOTO = 0.01  # so few scenes are held out that new photos give about twice this
 
 
 def export_models(pose: PoseNetwork, detector: DetectorNetwork, corpus: Corpus, data: Path) -> None:

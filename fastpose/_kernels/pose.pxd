@@ -11,6 +11,8 @@ cdef struct Record:
     double nodes[2 * NODES]
     double confidence, uncertainty
     double position[3]
+    double twist  # in the image, whatever frame the rotation is in
+    double sight[2]  # x / z and y / z of the line of sight, in the rotation's frame
 
 
 cdef struct Look:
@@ -26,6 +28,7 @@ cdef class PoseModel:
     cdef const double[:, ::1] shape
     cdef const long long[::1] mirror_order
     cdef const double[:, ::1] correction
+    cdef readonly bint needs_camera
     cdef double logit_gain, logit_offset, error_power, error_gain, doubtful_error
 
     cdef int look(

@@ -11,12 +11,15 @@ _Intrinsics: TypeAlias = tuple[float, float, float, float] | None
 FEATURE_COUNT: int
 
 class PoseModel:
+    @property
+    def needs_camera(self) -> bool: ...
     def __init__(self, file: ModelFile, taps: NDArray[np.float32]) -> None: ...
     def estimate(
         self,
         images: list[NDArray[np.uint8]],
         lenses: list[_Intrinsics],
         boxes: _Doubles | None,
+        image_index: NDArray[np.intp] | None = None,
         features: _Doubles | None = None,
     ) -> _Doubles: ...
     def follow(

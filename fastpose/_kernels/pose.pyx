@@ -69,6 +69,8 @@ cdef class PoseModel:
             file.array("correction", np.float64, (9, FEATURES))
             if "correction" in file.arrays else None
         )
+        if self.correction is not None:
+            self.needs_camera = file.array("needs_camera", np.bool_, ()).item()
         calibration = file.array("calibration", np.float64, (5,))
         for name in "shape", "calibration", "correction":
             if abs(file.arrays.get(name, calibration)).max() > 1e6:
@@ -77,6 +79,8 @@ cdef class PoseModel:
             self.logit_gain, self.logit_offset, self.error_power, self.error_gain,
             self.doubtful_error,
         ) = calibration
+        if not (self.error_gain > 0 and abs(self.error_power) < 10):
+            raise file.damaged("'calibration' is out of range")
 
     cdef int look(
         self, const Pixels* image, const Window* window, bint mirrored, Workspace* work, Look* out
@@ -176,7 +180,7 @@ cdef class PoseModel:
     ) noexcept nogil:
         cdef double* rotation = head.rotation
         cdef double ray[9]
-        cdef double x = 0.5, y = 0.5, depth
+        cdef double x = 0.5, y = 0.5, across, down, depth
         cdef int i, j
         memcpy(rotation, found.matrix, sizeof(found.matrix))
         make_rotation(rotation)
@@ -185,17 +189,21 @@ cdef class PoseModel:
         for i in range(4):
             head.box[i] += 0.5
 
+        head.twist = twist_of(rotation)
+        head.sight[:] = [0, 0]
         head.position[:] = [NAN, NAN, NAN]
         if lens.fx:
             for i in range(NODES):
                 x += found.nodes[2 * i] / NODES
                 y += found.nodes[2 * i + 1] / NODES
-            ray_rotation(lens, x, y, ray)
-            multiply(ray, rotation, rotation)
+            across, down = (x - lens.cx) / lens.fx, (y - lens.cy) / lens.fy
             depth = lens.fx / found.millimetre
-            head.position[:] = [
-                depth * (x - lens.cx) / lens.fx, depth * (y - lens.cy) / lens.fy, depth
-            ]
+            head.position[:] = [depth * across, depth * down, depth]
+            # A correction learnt without a camera already leads to its labels' frame.
+            if self.correction is None or self.needs_camera:
+                ray_rotation(across, down, ray)
+                multiply(ray, rotation, rotation)
+                head.sight[:] = [across, down]
 
         if features != NULL:
             memcpy(features, rotation, sizeof(ray))
@@ -215,23 +223,25 @@ cdef class PoseModel:
         head.confidence = self.logit_gain * found.logit + self.logit_offset
 
     def estimate(
-        self, list images, list lenses, const double[:, ::1] boxes, double[:, ::1] features=None
+        self, list images, list lenses, const double[:, ::1] boxes,
+        const Py_ssize_t[::1] image_index=None, double[:, ::1] features=None,
     ):
         """Records of the faces in `boxes`, which they keep. Without boxes, each image is a crop.
 
-        There is one image and lens for each face, or one for all.
+        `image_index` gives each face's image and lens; without it, all are in the first.
         """
-        cdef Py_ssize_t i, image_count = len(images)
+        cdef Py_ssize_t i, owner, image_count = len(images), last = len(images) - 1
         cdef Py_ssize_t count = image_count if boxes is None else boxes.shape[0]
         if (
-            image_count not in (1, count) or len(lenses) != image_count
+            image_count == 0 or len(lenses) != image_count
             or boxes is not None and boxes.shape[1] != 4
+            or image_index is not None and image_index.shape[0] != count
             or features is not None and (features.shape[0], features.shape[1]) != (count, FEATURES)
         ):
             raise ValueError("the images, lenses, boxes and features do not match")
         cdef double[:, ::1] records = new_records(count)
         cdef void* memory = NULL
-        cdef Pixels* views = <Pixels*>malloc(image_count * (sizeof(Pixels) + sizeof(Lens)) + 1)
+        cdef Pixels* views = <Pixels*>malloc(image_count * (sizeof(Pixels) + sizeof(Lens)))
         if views == NULL:
             raise MemoryError()
         cdef Lens* lens_of = <Lens*>(views + image_count)
@@ -248,7 +258,8 @@ cdef class PoseModel:
             work = new_workspace(&memory)
             with nogil:
                 for i in range(count):
-                    image, lens = views + i % image_count, lens_of + i % image_count
+                    owner = 0 if image_index is None else min(max(image_index[i], 0), last)
+                    image, lens = views + owner, lens_of + owner
                     head = <Record*>&records[i, 0]
                     if boxes is None:
                         window = make_window(
@@ -291,7 +302,7 @@ cdef class PoseModel:
             with nogil:
                 for i in range(previous.shape[0]):
                     before, head = <const Record*>&previous[i, 0], <Record*>&records[i, 0]
-                    window = window_round(before.nodes, twist_of(before.rotation), &lens)
+                    window = window_round(before.nodes, before.twist, &lens)
                     self.fit(&image, window, &lens, False, work, head, NULL)
                     head.confidence = 1 / (1 + exp(-head.confidence))
         finally:

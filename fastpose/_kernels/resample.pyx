@@ -1,6 +1,7 @@
 """Crops and scales in one step, by area averaging, reading only the pixels under the crop."""
 
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from libc.math cimport isnan
 from libc.stdlib cimport free
 from libc.string cimport memcpy, memset
 
@@ -118,11 +119,13 @@ def check_boxes(boxes):
     cdef Py_buffer view
     cdef Py_ssize_t i
     cdef Region box
+    cdef double reach
     PyObject_GetBuffer(boxes, &view, PyBUF_SIMPLE)
     try:
         for i in range(view.len // <Py_ssize_t>sizeof(Region)):
             memcpy(&box, <char*>view.buf + i * sizeof(Region), sizeof(Region))
-            if not abs(box.left) + abs(box.top) + abs(box.right) + abs(box.bottom) <= 4e9:
+            reach = max(abs(box.left), abs(box.top), abs(box.right), abs(box.bottom))
+            if not reach <= 1e9 or isnan(box.left + box.top + box.right + box.bottom):
                 raise ValueError(
                     f"box {i}, {boxes[i].tolist()}, must be finite and within a billion pixels"
                 )
@@ -130,6 +133,11 @@ def check_boxes(boxes):
                 raise ValueError(
                     f"box {i}, {boxes[i].tolist()}, is empty or inverted: boxes are "
                     "x1, y1, x2, y2. Is this one x, y, width, height?"
+                )
+            if reach < 1.5 and min(box.right - box.left, box.bottom - box.top) < 1:
+                raise ValueError(
+                    f"box {i}, {boxes[i].tolist()}, is less than a pixel: boxes are in pixels. "
+                    "Is this one in fractions of the image's size?"
                 )
     finally:
         PyBuffer_Release(&view)

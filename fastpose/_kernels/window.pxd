@@ -22,7 +22,7 @@ cdef void tight_box(const double* nodes, double* box) noexcept nogil
 
 cdef int cut_window(const Pixels* image, const Window* window, float* crop) except -1 nogil
 
-cdef void ray_rotation(const Lens* lens, double x, double y, double* rotation) noexcept nogil
+cdef void ray_rotation(double a, double b, double* rotation) noexcept nogil
 
 
 cdef inline double window_margin() noexcept nogil:

@@ -95,9 +95,8 @@ cdef int cut_window(const Pixels* image, const Window* window, float* crop) exce
     return 0
 
 
-cdef void ray_rotation(const Lens* lens, double x, double y, double* rotation) noexcept nogil:
-    """The least rotation that takes the optical axis to the ray through a point of the image."""
-    cdef double a = (x - lens.cx) / lens.fx, b = (y - lens.cy) / lens.fy
+cdef void ray_rotation(double a, double b, double* rotation) noexcept nogil:
+    """The least rotation that takes the optical axis to the ray (a, b, 1)."""
     cdef double w = 1 + sqrt(1 + a * a + b * b)
     cdef double length = sqrt(a * a + b * b + w * w)
     cdef double[4] quaternion = [-b / length, a / length, 0, w / length]

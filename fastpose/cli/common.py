@@ -11,8 +11,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import fastpose
-
 # Users cannot know how these were framed, so their crops are cut again. Their own models' are not.
 BUNDLED_CLASSIFIERS = ("two-stage", "correlation")
 
@@ -28,15 +26,6 @@ def positive_float(text: str) -> float:
         if 0 < float(text) < math.inf:
             return float(text)
     raise argparse.ArgumentTypeError(f"expected a positive number, not {text!r}")
-
-
-def load_model(name: str) -> Any:
-    """The model that `--model` names."""
-    try:
-        return fastpose.load(name)
-    except FileNotFoundError:
-        bundled = ", ".join(("estimator", *BUNDLED_CLASSIFIERS))
-        raise ValueError(f"there is no model file {name}; the bundled ones are {bundled}") from None
 
 
 def check_draw_folder(folder: Path, inputs: Iterable[Path]) -> None:

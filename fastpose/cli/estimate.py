@@ -11,7 +11,6 @@ from typing import Any
 import fastpose
 from fastpose.cli.common import (
     BUNDLED_CLASSIFIERS,
-    load_model,
     positive_float,
     positive_int,
     progress,
@@ -110,7 +109,7 @@ def _check_output(arguments: argparse.Namespace) -> None:
 
 
 def _make_job(arguments: argparse.Namespace) -> PhotoJob:
-    model = load_model(arguments.model)
+    model = fastpose.load(arguments.model)
     is_estimator = isinstance(model, fastpose.Estimator)
     settings = {"min_face": arguments.min_face} if arguments.min_face else {}
     if arguments.fov:

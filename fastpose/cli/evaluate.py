@@ -13,7 +13,7 @@ import numpy as np
 from tqdm import tqdm
 
 import fastpose
-from fastpose.cli.common import BUNDLED_CLASSIFIERS, load_model, positive_int
+from fastpose.cli.common import BUNDLED_CLASSIFIERS, positive_int
 from fastpose.cli.methods import add_method_arguments, has_classifier_options, untrained_model
 from fastpose.datasets import Dataset, load_dataset, load_pointing04, with_found_faces
 from fastpose.evaluation import estimators
@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _score(name: str, dataset: Dataset) -> tuple[str, Report]:
-    model = load_model(name)
+    model = fastpose.load(name)
     title = f"Model: {Path(name).name}"
     if isinstance(model, fastpose.Estimator):
         return title, estimators.score(model, dataset)

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 import fastpose
 from fastpose.cli import describe
-from fastpose.cli.common import load_model, positive_float, positive_int, progress, warn
+from fastpose.cli.common import positive_float, positive_int, progress, warn
 from fastpose.cli.preview import check_display
 from fastpose.cli.video_batch import Receipt, fingerprint, plan
 from fastpose.cli.video_job import TYPICAL_FOV, Outputs, VideoJob
@@ -168,7 +168,7 @@ def _is_camera(source: str) -> bool:
 
 
 def _load_estimator(arguments: argparse.Namespace) -> fastpose.Estimator:
-    model = load_model(arguments.model)
+    model = fastpose.load(arguments.model)
     if not isinstance(model, fastpose.Estimator):
         raise ValueError(f"{arguments.model} is a classifier, and tracking needs an estimator")
     settings = {"min_face": arguments.min_face} if arguments.min_face else {}

@@ -2,11 +2,18 @@
 
 import numpy as np
 
-from .heads import Doubles
+from .heads import Doubles, Heads
 from .rotations import angles_of, rotations_of
 
 _RIDGES = np.logspace(5, -2, 15)
 _FOLDS = 5
+
+
+def check_faces_and_units(heads: Heads, labels: Doubles) -> None:
+    if np.mean(heads.confidence > 0.1) <= 0.5:
+        raise ValueError("most of these boxes hold no face: are they x1, y1, x2, y2 in pixels?")
+    if abs(labels).max() <= np.pi and 0 < 10 * labels.std(0).max() < heads.angles.std(0).max():
+        raise ValueError("the angles vary far less than the heads do: give degrees, not radians")
 
 
 def fit_correction(features: Doubles, wanted: Doubles) -> Doubles:

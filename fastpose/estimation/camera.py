@@ -37,7 +37,7 @@ class Camera:
             raise ValueError("give a camera one of: fov; fx, with fy, cx and cy if known; matrix")
         if matrix is not None:
             entries = np.asarray(matrix, float)
-            if entries.shape != (3, 3) or entries[2].tolist() != [0, 0, 1]:
+            if entries.shape != (3, 3) or [entries[1, 0], *entries[2]] != [0, 0, 0, 1]:
                 raise ValueError("a camera matrix must be [[fx, 0, cx], [0, fy, cy], [0, 0, 1]]")
             fx, fy, cx, cy = entries[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()
         if fov is None:
@@ -48,8 +48,12 @@ class Camera:
                 )
             if not abs(cx or 0) + abs(cy or 0) < 1e9:
                 raise ValueError(f"cx and cy must be finite pixels, not {cx} and {cy}")
-        elif not 0.01 <= fov < 180:
-            raise ValueError(f"fov must be between 0 and 180 degrees, not {fov}")
+        elif np.ndim(fov):
+            raise ValueError("fov must be one number: give a camera matrix as matrix=")
+        elif not math.pi < fov < 180:
+            raise ValueError(
+                f"fov must be 3.2 to 180 degrees, not {fov}. Radians? For a long lens, give fx"
+            )
         self._fov, self._fx, self._fy, self._cx, self._cy = fov, fx, fy, cx, cy
 
     def intrinsics(self, height: int, width: int) -> Intrinsics:

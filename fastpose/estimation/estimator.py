@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
@@ -14,11 +14,11 @@ from ..features.gabor import gabor_taps
 from ..io.model_file import BUNDLED_FOLDER, ModelFile, read_model, write_model
 from ..parallel import run_in_chunks, thread_count
 from ..pixels import ImageLike, Pixels, as_array, as_boxes, as_pixels
+from .batches import NO_BOXES, as_list, flatten_boxes, for_each
 from .camera import Camera, Intrinsics
 from .heads import RECORD_WIDTH, Doubles, Heads
 from .search import LEAST_MIN_FACE, bundled_search
 
-_NO_BOXES = np.empty((0, 4))
 _NO_RECORDS = np.empty((0, RECORD_WIDTH))
 _FACES_PER_THREAD = 16
 
@@ -77,11 +77,11 @@ class Estimator:
 
         `boxes` has an entry for each image: one box, or any number of them.
         """
-        images = _as_list(images, "images")
+        images = as_list(images, "images")
         if boxes is None:
             threads = self.threads if self.detector is None else 1
             chunks = run_in_chunks(
-                lambda start, stop: [self._find(image) for image in images[start:stop]],
+                lambda start, stop: for_each(self._find, images, start, stop),
                 len(images),
                 threads,
             )
@@ -89,13 +89,14 @@ class Estimator:
             records, counts = np.concatenate([_NO_RECORDS, *found]), [len(r) for r in found]
             image_index = np.repeat(np.arange(len(images)), counts)
         else:
-            flat, image_index = _flatten_boxes(boxes, len(images))
+            flat, image_index = flatten_boxes(boxes, len(images))
             records = self._fit(images, image_index, flat, self.camera)
         return Heads(records, self.camera is not None, image_index)
 
     def estimate_crops(self, crops: Iterable[ImageLike]) -> Heads:
         """One head for each face crop, tight or loose, in order. The camera plays no part."""
-        crops = _as_list(crops, "crops")
+        _check_camera(self._model, None)
+        crops = as_list(crops, "crops")
         image_index = np.arange(len(crops))
         return Heads(self._fit(crops, image_index, None, None), False, image_index)
 
@@ -110,9 +111,9 @@ class Estimator:
         `angles` has rows of yaw, pitch and roll, or of pan and tilt. Without `boxes`, each image's
         largest face is taken, and images in which none is found are left out.
         """
-        from .adaptation import fit_correction, wanted_rotations
+        from .adaptation import check_faces_and_units, fit_correction, wanted_rotations
 
-        images, labels = _as_list(images, "images"), np.asarray(angles, float)
+        images, labels = as_list(images, "images"), np.asarray(angles, float)
         if labels.shape not in ((len(images), 3), (len(images), 2)) or not images:
             raise ValueError(
                 f"angles must have a row of yaw, pitch, roll, or of pan, tilt, for each of the "
@@ -130,19 +131,25 @@ class Estimator:
                     f"faces were found in {len(flat)} of {len(images)} images: give boxes"
                 )
         else:
-            flat, image_index = _flatten_boxes(boxes, len(images))
+            flat, image_index = flatten_boxes(boxes, len(images))
             if not np.array_equal(image_index, np.arange(len(images))):
                 raise ValueError("to adapt, each image must have exactly one box")
 
+        arrays = {name: array for name, array in self._file.arrays.items() if name != "correction"}
+        unadapted = _restore(self._file._replace(arrays=arrays), self._settings())
         features = np.empty((len(flat), FEATURE_COUNT))
-        self._fit(images, image_index, flat, self.camera, features)
-        wanted = wanted_rotations(labels[image_index], features[:, :9].reshape(-1, 3, 3))
-        arrays = {**self._file.arrays, "correction": fit_correction(features, wanted)}
-        return _restore(self._file._replace(arrays=arrays), self._settings())
+        heads = Heads(unadapted._fit(images, image_index, flat, self.camera, features))
+        check_faces_and_units(heads, labels[image_index])
+        correction = fit_correction(
+            features, wanted_rotations(labels[image_index], heads.rotations)
+        )
+        learnt = {"correction": correction, "needs_camera": np.array(self.camera is not None)}
+        return _restore(self._file._replace(arrays=arrays | learnt), self._settings())
 
     def replace(self, **settings: Any) -> "Estimator":
         """The same model, adapted or not, with some of the constructor's settings changed."""
         estimator = Estimator(**{**self._settings(), **settings})
+        _check_camera(self._model, estimator.camera)
         estimator._file, estimator._model = self._file, self._model
         return estimator
 
@@ -186,12 +193,11 @@ class Estimator:
             return self._search(as_pixels(image))
         image = as_array(image)
         pixels = as_pixels(image)
-        boxes = self.detector(image)
-        boxes = _NO_BOXES if boxes is None else as_boxes(boxes)
+        boxes = as_boxes(self.detector(image))
         return self._model.estimate([pixels], [self._lens(pixels)], boxes)
 
     def _search(
-        self, pixels: Pixels, known: Doubles = _NO_BOXES, part: int = 0, parts: int = 1
+        self, pixels: Pixels, known: Doubles = NO_BOXES, part: int = 0, parts: int = 1
     ) -> Doubles:
         """Records of the faces outside the `known` boxes, from one of a search's `parts`."""
         limits = self.min_face, self.min_confidence
@@ -201,7 +207,7 @@ class Estimator:
 
     def _fit(
         self,
-        images: Sequence[ImageLike],
+        images: list[ImageLike],
         image_index: np.ndarray[Any, Any],
         boxes: Doubles | None,
         camera: Camera | None,
@@ -209,25 +215,29 @@ class Estimator:
     ) -> Doubles:
         """Records of faces in their images, whose indices are in order, on all the threads."""
 
-        def fit_chunk(start: int, stop: int) -> list[Doubles]:
-            records, pending, last = [], [], None
-            for face, index in enumerate(image_index[start:stop].tolist(), start):
-                if index != last:
-                    pixels, last = as_pixels(images[index]), index
-                pending.append(pixels)
-                # Decoded or converted images go one at a time, so that memory stays flat.
-                if pixels is not images[index] or face == stop - 1:
-                    faces = slice(face + 1 - len(pending), face + 1)
-                    lenses = [camera.intrinsics(*p.shape[:2]) if camera else None for p in pending]
-                    given = [None if array is None else array[faces] for array in (boxes, features)]
-                    records.append(self._model.estimate(pending, lenses, *given))
-                    pending = []
-            return records
+        def fit_faces(start: int, stop: int) -> Doubles:
+            if start == stop:
+                return _NO_RECORDS
+            first, last = image_index[start], image_index[stop - 1]
+            pixels = for_each(as_pixels, images, first, last + 1)
+            lenses = [camera.intrinsics(*p.shape[:2]) if camera else None for p in pixels]
+            return self._model.estimate(
+                pixels,
+                lenses,
+                None if boxes is None else boxes[start:stop],
+                image_index[start:stop] - first,
+                None if features is None else features[start:stop],
+            )
 
-        are_files = bool(images) and isinstance(images[0], str | os.PathLike)
-        least = 1 if are_files else _FACES_PER_THREAD
-        chunks = run_in_chunks(fit_chunk, len(image_index), self.threads, least)
-        return np.concatenate([_NO_RECORDS, *(records for chunk in chunks for records in chunk)])
+        def fit_images(start: int, stop: int) -> Doubles:
+            edges = np.searchsorted(image_index, np.arange(start, stop + 1)).tolist()
+            return np.concatenate([_NO_RECORDS, *map(fit_faces, edges, edges[1:])])
+
+        if all(isinstance(image, np.ndarray) and image.dtype == np.uint8 for image in images):
+            chunks = run_in_chunks(fit_faces, len(image_index), self.threads, _FACES_PER_THREAD)
+        else:  # what must be decoded or converted goes one at a time, so that memory stays flat
+            chunks = run_in_chunks(fit_images, len(images), self.threads)
+        return np.concatenate(chunks)
 
 
 def estimate(image: ImageLike, boxes: ArrayLike | None = None) -> Heads:
@@ -235,35 +245,9 @@ def estimate(image: ImageLike, boxes: ArrayLike | None = None) -> Heads:
     return _default_estimator().estimate(image, boxes)
 
 
-def _as_list(images: Iterable[ImageLike], name: str) -> list[ImageLike]:
-    if isinstance(images, str | os.PathLike):
-        raise TypeError(f"{name} must be a list of images, not one path")
-    if (
-        isinstance(images, np.ndarray)
-        and images.dtype.kind in "buif"
-        and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
-    ):
-        raise ValueError(f"{name} must be a list of images, but shape {images.shape} is one image")
-    return list(images)
-
-
-def _flatten_boxes(
-    boxes: Iterable[ArrayLike], image_count: int
-) -> tuple[Doubles, np.ndarray[Any, Any]]:
-    """All the boxes, and the image of each."""
-    each: Any = boxes if isinstance(boxes, np.ndarray) else list(boxes)
-    if len(each) != image_count:
-        raise ValueError(f"there are {image_count} images but {len(each)} entries of boxes")
-    if isinstance(each, np.ndarray) and each.ndim == 2:
-        return as_boxes(each), np.arange(image_count)
-    checked = []
-    for index, entry in enumerate(each):
-        try:
-            checked.append(as_boxes(entry))
-        except ValueError as error:
-            raise ValueError(f"image {index}: {error}") from None
-    counts = [len(entry) for entry in checked]
-    return np.concatenate([_NO_BOXES, *checked]), np.repeat(np.arange(image_count), counts)
+def _check_camera(model: PoseModel, camera: Camera | None) -> None:
+    if model.needs_camera and camera is None:
+        raise ValueError("this model was adapted with a camera: it needs one, and whole frames")
 
 
 def _compile(file: ModelFile) -> tuple[ModelFile, PoseModel]:
@@ -274,6 +258,7 @@ def _restore(file: ModelFile | None, settings: dict[str, Any]) -> Estimator:
     estimator = Estimator(**settings)
     if file is not None:
         estimator._file, estimator._model = _compile(file)
+        _check_camera(estimator._model, estimator.camera)
     return estimator
 
 

@@ -13,7 +13,7 @@ Integers: TypeAlias = NDArray[np.int64]
 
 # The columns of a record, as `Record` in _kernels/pose.pxd lays them out.
 ANGLES, ROTATION, BOX, NODES = slice(0, 3), slice(3, 12), slice(12, 16), slice(16, 66)
-CONFIDENCE, UNCERTAINTY, POSITION, RECORD_WIDTH = 66, 67, slice(68, 71), 71
+CONFIDENCE, UNCERTAINTY, POSITION, SIGHT, RECORD_WIDTH = 66, 67, slice(68, 71), slice(72, 74), 74
 
 _ROWS_SHOWN = 10
 
@@ -218,6 +218,9 @@ class Head:
     @property
     def id(self) -> int | None:
         return None if self._heads.ids is None else self._heads.ids.item(self._row)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Head, (self._heads[[self._row]], 0)
 
     def __repr__(self) -> str:
         track = "" if self.id is None else f"id={self.id}, "

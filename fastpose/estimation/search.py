@@ -11,7 +11,7 @@ from .._kernels.verification import verify
 from ..io.model_file import BUNDLED_FOLDER, read_model
 from ..pixels import Pixels
 from .camera import Intrinsics
-from .heads import Doubles
+from .heads import CONFIDENCE, Doubles
 
 LEAST_MIN_FACE = 12
 MAX_LEVEL_PIXELS = 100_000_000
@@ -54,7 +54,8 @@ class Search:
         proposals = np.array(sorted(self._propose(pixels, step, part, parts), reverse=True))
         least_logit = math.log(min_confidence / (1 - min_confidence))
         limits = self._pose_weight, least_logit, _LEAST_SIZE * step
-        return verify(model, pixels, lens, proposals.reshape(-1, 5), known, *limits)
+        found = verify(model, pixels, lens, proposals.reshape(-1, 5), known, *limits)
+        return found if len(found) < 2 else found[np.argsort(-found[:, CONFIDENCE], kind="stable")]
 
     def _propose(
         self, pixels: Pixels, step: float, part: int, parts: int

@@ -1,6 +1,7 @@
 """The DC-free Gabor transform that every model reads."""
 
 import math
+import operator
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -74,6 +75,7 @@ def gabor_transform(
     -------
     (scales, orientations, ceil(height / stride), ceil(width / stride)) float32, in grey levels.
     """
+    stride, orientations = operator.index(stride), operator.index(orientations)
     if stride not in (1, 2, 4):
         raise ValueError(f"stride must be 1, 2 or 4, not {stride}")
     banks = [gabor_taps(float(wavelength), orientations, sigma) for wavelength in wavelengths]

@@ -33,6 +33,12 @@ _TURNS = {
 _DEEP_TILE = re.compile(r";16[BLN]|'RGB', 65535")
 _SEPARATE_PLANES, _WHITE_IS_ZERO = 2, 0  # values of TIFF's tags
 _pillow_limit_lock = threading.Lock()
+if hasattr(os, "register_at_fork"):  # or a child could start with the lock held for ever
+    os.register_at_fork(
+        before=_pillow_limit_lock.acquire,
+        after_in_parent=_pillow_limit_lock.release,
+        after_in_child=_pillow_limit_lock.release,
+    )
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..estimation.heads import ANGLES, POSITION, ROTATION, Doubles
+from ..estimation.heads import ANGLES, POSITION, ROTATION, SIGHT, Doubles
 from ..estimation.rotations import angles_of
 
 
@@ -19,5 +19,6 @@ class NeutralPoses:
         inverse = neutral[:, ROTATION].reshape(-1, 3, 3).transpose(0, 2, 1)
         rotations = inverse @ records[:, ROTATION].reshape(-1, 3, 3)
         records[:, ROTATION], records[:, ANGLES] = rotations.reshape(-1, 9), angles_of(rotations)
+        records[:, SIGHT] = 0
         shifts = records[:, POSITION] - neutral[:, POSITION]
         records[:, POSITION] = (inverse @ shifts[:, :, None])[:, :, 0]

@@ -68,3 +68,12 @@ def test_a_wave_excites_its_own_scale_and_orientation():
 def test_bad_settings_are_named(settings, cause):
     with pytest.raises(ValueError, match=cause):
         gabor_transform(np.zeros((8, 8), np.uint8), **settings)
+
+
+def test_floats_keep_their_scale_in_grey_and_in_colour():
+    grey = np.random.default_rng(2).random((20, 20))
+    np.testing.assert_allclose(
+        gabor_transform(np.dstack([grey] * 3)), gabor_transform(grey), atol=1e-6
+    )
+    with pytest.raises(ValueError, match="huge"):
+        gabor_transform(grey * 1e300)

@@ -80,10 +80,11 @@ def test_damaged_bytes_load_or_are_named(tmp_path_factory, at, junk, cut):
 def test_damaged_arrays_never_give_an_improper_head(astronaut, face_box, data):
     file = read_model(BUNDLED)
     file.arrays["correction"] = np.zeros((9, 170))
+    file.arrays["needs_camera"] = np.array(False)
     name = data.draw(st.sampled_from(sorted(file.arrays)))
     array = file.arrays[name]
     with np.errstate(all="ignore"):
-        changes = [array[:-1], array[None], array.astype(float), -array - 1, array * 0]
+        changes = [array.ravel()[:-1], array[None], array.astype(float), array * -1 - 1, array * 0]
         changes += [
             np.full_like(array, value)
             for value in np.array([1e5, -1e30, 1e300, np.nan]).astype(array.dtype)

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -60,6 +60,7 @@ def test_crop_matches_opencv():
 )
 def test_any_box_matches_area_weights(corner, size, shape):
     box = (*corner, *np.add(corner, size))
+    assume(max(map(abs, box)) > 1.5)
     np.testing.assert_allclose(crop(COLOUR, box, shape), plain_crop(COLOUR, box, shape), atol=2e-3)
 
 
@@ -105,6 +106,7 @@ def test_bad_images_are_named(image, cause):
     [
         ([[0, 0, 9, 9], [200, 100, 80, 80]], r"box 1.*x, y, width, height"),
         ([0, 0, np.nan, 9], "finite"),
+        ([0.3, 0.2, 0.5, 0.4], "fractions"),
         ([0, 0, np.inf, 9], "finite"),
         ([0, 0, 1e30, 9], "billion"),
         ([[0, 0, 9, 9, 0.9]], "shape"),
@@ -114,3 +116,16 @@ def test_bad_images_are_named(image, cause):
 def test_bad_boxes_are_named(boxes, cause):
     with pytest.raises(ValueError, match=cause):
         as_boxes(boxes)
+
+
+@pytest.mark.parametrize(("dtype", "stray"), [("u2", 0), ("u2", 65535), ("f4", -9999), ("f4", 1e9)])
+def test_one_stray_pixel_leaves_the_picture_its_contrast(dtype, stray):
+    image = VIEWS["grey"].astype(dtype) * 2 + 8000
+    image[0, 0] = stray
+    assert as_pixels(image).std() > 0.45 * VIEWS["grey"].std()
+
+
+def test_a_pillow_image_is_turned_upright():
+    image = Image.fromarray(VIEWS["rgb"])
+    image.getexif()[0x0112] = 6
+    np.testing.assert_array_equal(as_pixels(image), np.rot90(VIEWS["rgb"], -1))

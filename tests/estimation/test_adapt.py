@@ -54,3 +54,32 @@ def test_bad_labels_are_named(frames, face_box):
         adapt([np.zeros((99, 99))], [[0, 0, 0]])
     with pytest.raises(ValueError, match="exactly one box"):
         adapt(frames[:1], [[0, 0, 0]], [[face_box, face_box]])
+
+
+def test_radians_and_faceless_boxes_are_refused(frames):
+    estimator = fastpose.Estimator(min_face=60)
+    angles = estimator.estimate_batch(frames).angles
+    with pytest.raises(ValueError, match="radians"):
+        estimator.adapt(frames, np.radians(angles))
+    with pytest.raises(ValueError, match="no face"):
+        estimator.adapt(frames, angles, [[500, 500, 590, 590]] * len(frames))
+
+
+def test_the_labels_frame_outlasts_a_change_of_camera(astronaut, face_box):
+    camera, label = fastpose.Camera(90), [-30, 5, 0]
+    adapted = fastpose.Estimator().adapt([astronaut], [label], [face_box])
+    (head,) = adapted.replace(camera=camera).estimate(astronaut, face_box)
+    np.testing.assert_allclose(head.angles, label, atol=3)
+    assert head.position[2] > 0
+
+    adapted = fastpose.Estimator(camera=camera).adapt([astronaut], [label], [face_box])
+    np.testing.assert_allclose(adapted.estimate(astronaut, face_box).angles[0], label, atol=0.1)
+    for call in lambda: adapted.replace(camera=None), lambda: adapted.estimate_crops([astronaut]):
+        with pytest.raises(ValueError, match="adapted with a camera"):
+            call()
+
+
+def test_a_tracker_follows_a_model_whose_labels_are_turned(astronaut, face_box):
+    tracker = fastpose.Tracker(fastpose.Estimator().adapt([astronaut], [[0, 0, 120]], [face_box]))
+    rolls = [tracker.update(astronaut, frame / 30).roll for frame in range(5)]
+    np.testing.assert_allclose(rolls, np.full((5, 1), 120), atol=3)

@@ -42,6 +42,8 @@ def test_a_field_of_view_spans_the_width():
     [
         {},
         {"fov": 180},
+        {"fov": 1.05},
+        {"fov": MATRIX},
         {"fov": np.nan},
         {"fov": 60, "fx": 500},
         {"cx": 3},
@@ -52,3 +54,14 @@ def test_a_field_of_view_spans_the_width():
 def test_bad_cameras_are_refused(settings):
     with pytest.raises(ValueError, match=r"fov|fx"):
         fastpose.Camera(**settings)
+
+
+def test_a_drawn_nose_points_where_the_face_looks(astronaut):
+    frame = seen_by_a_turned_camera(
+        astronaut, Rotation.from_euler("y", 35, degrees=True).as_matrix()
+    )
+    heads = fastpose.Estimator(camera=fastpose.Camera(matrix=MATRIX)).estimate(frame)[:1]
+    picture = fastpose.draw(np.zeros_like(frame), heads, box=False, graph=False).astype(int)
+    _, columns = np.nonzero(picture[..., 2] > picture[..., :2].max(2) + 60)
+    assert heads[0].yaw > 25
+    assert np.ptp(columns) < 25

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
@@ -123,9 +124,10 @@ def test_arrays_need_numpy_alone():
     arrays(np.uint8, st.tuples(st.integers(1, 9), st.integers(1, 40), st.sampled_from([1, 3, 4]))),
     st.tuples(st.floats(-1e8, 1e8), st.floats(-50, 50)),
     st.tuples(st.floats(1e-6, 1e8), st.floats(1e-9, 50)),
-    st.none() | st.floats(1, 179).map(fastpose.Camera),
+    st.none() | st.floats(4, 179).map(fastpose.Camera),
 )
 def test_any_image_and_box_give_a_proper_rotation(image, corner, size, camera):
+    assume(max(map(abs, corner)) > 1.5)
     estimator = fastpose.Estimator(camera=camera)
     (head,) = estimator.estimate(image, [*corner, *np.add(corner, size)])
     np.testing.assert_allclose(head.rotation @ head.rotation.T, np.eye(3), atol=1e-9)
@@ -144,6 +146,8 @@ def test_any_image_and_box_give_a_proper_rotation(image, corner, size, camera):
         (lambda image: fastpose.Estimator(detector="yunet"), "callable"),
         (lambda image: fastpose.estimate(image, [178, 88, 94, 88]), "x, y, width, height"),
         (lambda image: fastpose.Estimator().estimate_batch(image), "is one image"),
+        (lambda image: fastpose.Estimator().estimate_crops([image, image[:0]]), "image 1: .*empty"),
+        (lambda image: fastpose.Estimator().estimate_batch([image, None]), "image 1: .*None"),
         (lambda image: fastpose.Estimator().estimate_crops("a.jpg"), "one path"),
         (lambda image: fastpose.Estimator().estimate_batch([image], []), "1 images but 0"),
         (lambda image: fastpose.Estimator().estimate_batch([image], [[9, 9, 1, 1]]), "image 0"),
@@ -152,3 +156,30 @@ def test_any_image_and_box_give_a_proper_rotation(image, corner, size, camera):
 def test_bad_arguments_are_named(astronaut, call, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         call(astronaut)
+
+
+def test_a_stream_may_reuse_its_buffer(astronaut):
+    faces, buffer = (
+        [astronaut[70:190, 165:285], astronaut[70:190, 285:165:-1]],
+        np.empty((120, 120, 3), "B"),
+    )
+
+    def stream():
+        for face in faces:
+            buffer[:] = face
+            yield buffer
+
+    estimator = fastpose.Estimator()
+    np.testing.assert_array_equal(
+        estimator.estimate_crops(stream()).angles, estimator.estimate_crops(faces).angles
+    )
+
+
+def test_boxes_as_other_tools_give_them(astronaut, face_box):
+    estimator = fastpose.Estimator()
+    table = (
+        pd.DataFrame([face_box] * 2, columns=["x1", "y1", "x2", "y2"]).assign(score=1).iloc[:, ::-1]
+    )
+    assert estimator.estimate_batch([astronaut] * 2, table).boxes.tolist() == [face_box] * 2
+    heads = estimator.estimate_batch([astronaut] * 3, [None, np.empty((0, 5)), table])
+    assert heads.image_index.tolist() == [2, 2]
