@@ -15,7 +15,7 @@ def frames(astronaut):
 
 
 def test_learns_a_camera_mounted_to_one_side(frames, tmp_path):
-    estimator = fastpose.Estimator(min_face=60)
+    estimator = fastpose.Estimator(min_face=60, min_confidence=0.8)
     before = estimator.estimate_batch(frames)
     labels = angles_of(rotations_of([25, -15, 0]) @ before.rotations)
     adapted = estimator.adapt(frames[::2], labels[::2])
@@ -57,7 +57,7 @@ def test_bad_labels_are_named(frames, face_box):
 
 
 def test_radians_and_faceless_boxes_are_refused(frames):
-    estimator = fastpose.Estimator(min_face=60)
+    estimator = fastpose.Estimator(min_face=60, min_confidence=0.8)
     angles = estimator.estimate_batch(frames).angles
     with pytest.raises(ValueError, match="radians"):
         estimator.adapt(frames, np.radians(angles))

@@ -10,7 +10,7 @@ from scipy.special import log_softmax
 
 _PRIOR_DISTANCE_WEIGHT = 10.0  # shared between the bands; the prototypes' variance is 1
 _PRIOR_DEVIATION = 20.0  # holds the weights finite when no held-out crop is wrong
-_SHARPNESSES = (1, 0.5, 0.7, 1.5, 2, 3, 5)
+_SHARPNESSES = (1, 0.5, 0.7, 1.5, 2, 3, 5, 8)
 
 
 def probabilities(scores: NDArray[Any], sharpness: float = 1) -> NDArray[np.float64]:
