@@ -121,6 +121,11 @@ def are_angles(values: NDArray[Any]) -> bool:
     return values.dtype.kind in "if"
 
 
+def are_class_numbers(values: NDArray[Any]) -> bool:
+    """Whether checked labels only count their classes, unlike poses such as 0, 15 and 30."""
+    return _are_counted(values) and _are_close(values)
+
+
 def choose_step(values: NDArray[Any], step: Step) -> Step:
     """Return the grid to bin checked labels to: the user's, the default one, or none."""
     if step is None:
@@ -170,7 +175,7 @@ def check_default_step(values: NDArray[Any], labels: Labels, mirror: bool) -> No
             f"the labels, {values.min():g} to {values.max():g}, all fall in one bin of "
             f"{DEFAULT_STEP:g} degrees: give degrees rather than radians, or set step"
         )
-    if not (_are_counted(values) and _are_close(values)):
+    if not are_class_numbers(values):
         return
     doubt = f"the labels, {values.min():g} to {values.max():g}, are taken for class numbers"
     advice = "if they are degrees, set step"

@@ -29,6 +29,7 @@ def test_neighbours_are_steps_on_an_uneven_grid_with_holes():
     assert neighbours(poses, (0, 15), 1) == {(0, 15)}
     assert neighbours(poses, (0, 15), 5) == set(poses)
     assert neighbours([-60, -10, 0, 45], 0, 3) == {-10, 0, 45}
+    assert neighbours([0, 15, 30, 45], 30, 3) == {15, 30, 45}
 
 
 @pytest.mark.parametrize("classes", [list("abcdefghijkl"), list(range(12))])
@@ -58,6 +59,16 @@ def test_the_pan_hides_the_far_side_unless_nans_say_what_is_hidden():
     nodes[1, 1, 1] = np.nan
     hidden = np.isnan(training_nodes(nodes, CROPS[:3], labels, SHAPE)[..., 0])
     assert hidden.tolist() == [[0, 0, 0, 1], [0, 1, 0, 1], [0, 0, 0, 1]]
+
+
+def test_nodes_given_as_fractions_of_the_crop_are_refused():
+    with pytest.raises(ValueError, match="fractions of the crop"):
+        TwoStageClassifier().fit(CROPS, POSES, NODES / SHAPE[::-1])
+
+
+def test_the_seed_may_be_none_as_in_scikit_learn():
+    model = TwoStageClassifier(random_state=None, components=32).fit(CROPS, POSES, NODES)
+    assert model.score(CROPS, POSES) > 0.8
 
 
 def test_the_graph_follows_a_shifted_face_in_the_crops_own_pixels():

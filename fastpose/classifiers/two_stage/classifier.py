@@ -51,7 +51,7 @@ class TwoStageClassifier(PoseClassifier):
         mirror: Also train on mirror images, with pan negated.
         step: The grid in degrees to bin labels to, or one each for pan and tilt. None bins only
             continuous labels, at 15.
-        random_state: Seeds the folds, the kernel's basis and the bunches.
+        random_state: Seeds the folds, the kernel's basis and the bunches; None is a fresh seed.
         threads: How many threads a large batch may use; None is one a core.
     """
 
@@ -78,7 +78,7 @@ class TwoStageClassifier(PoseClassifier):
         folds: int = 3,
         mirror: bool = False,
         step: Step = None,
-        random_state: int = 0,
+        random_state: int | None = 0,
         threads: int | None = None,
     ) -> None:
         self.shape = shape

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..labels import are_angles, are_class_numbers
+
 
 def grid_steps(poses: NDArray[Any]) -> NDArray[np.intp]:
     """(K, K) steps between poses on their grid, along the axis where they are farther apart.
@@ -24,7 +26,7 @@ def neighbour_table(
     Names and class numbers have no grid: they get the side² classes with the nearest `prototypes`,
     which are (..., K).
     """
-    if classes.ndim == 2 or classes.dtype.kind == "f" or _has_negative(classes):
+    if are_angles(classes) and not are_class_numbers(classes):
         distances = grid_steps(classes)
         counts = (distances <= side // 2).sum(axis=1)
     else:
@@ -35,7 +37,3 @@ def neighbour_table(
     table = np.argsort(distances, axis=1, kind="stable")[:, : counts.max()].astype(np.int32)
     table[np.arange(table.shape[1]) >= counts[:, None]] = -1
     return table
-
-
-def _has_negative(classes: NDArray[Any]) -> bool:
-    return classes.dtype.kind == "i" and classes.min() < 0

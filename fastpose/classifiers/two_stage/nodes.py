@@ -14,6 +14,7 @@ Nodes = NDArray[np.float64]
 
 _GRID = (6, 5)  # rows and columns
 _GRID_MARGIN = 0.12
+_LARGEST_FRACTION = 2  # nodes scaled to 0 to 1 may overhang the crop
 _FRONTAL_PAN = 20
 # A point on a round head goes out of sight at 90 degrees; its jet still shows the outline.
 _HIDDEN_PAST = 110
@@ -48,6 +49,8 @@ def training_nodes(nodes: ArrayLike, crops: Crops, labels: Labels, shape: tuple[
             f"class {labels.classes[shown.argmin()]} has no node inside its crops: "
             "nodes are x, y in each crop's own pixels, not the whole photo's"
         )
+    if np.nanmax(np.abs(given)) <= _LARGEST_FRACTION:
+        raise ValueError("nodes look like fractions of the crop: multiply by its width and height")
     return resized
 
 

@@ -24,7 +24,6 @@ _WHOLE_RANGES = {
     "neighbourhood": (1, 15),
     "search": (0, MAX_SEARCH * LATTICE_STRIDE),
     "folds": (0, 100),
-    "random_state": (0, 2**32 - 1),
 }
 
 
@@ -48,7 +47,7 @@ class Settings:
     search: int
     stiffness: float
     folds: int
-    random_state: int
+    random_state: int | None
 
     @classmethod
     def from_parameters(cls, parameters: dict[str, Any]) -> Self:
@@ -62,6 +61,8 @@ class Settings:
             _check_whole(name, getattr(self, name), least, most)
         if self.dimensions is not None:
             _check_whole("dimensions", self.dimensions, 1, 1024)
+        if self.random_state is not None:
+            _check_whole("random_state", self.random_state, 0, 2**32 - 1)
         if self.neighbourhood % 2 == 0:
             raise ValueError(f"neighbourhood must be odd, not {self.neighbourhood}")
         if self.folds == 1:

@@ -201,7 +201,7 @@ class Scatter:
         size = len(self.within)
         return self.discriminants(np.eye(size) * (_SHRINKAGE * np.trace(self.within) / size + 1))
 
-    def kernel_components(self, gram: Matrix, count: int, seed: int) -> Matrix:
+    def kernel_components(self, gram: Matrix, count: int, seed: int | None) -> Matrix:
         """The directions of most variance, of unit length in the kernel's space (eq. 7)."""
         root = linalg.cholesky(gram, lower=True, overwrite_a=True, check_finite=False)
         whitened = linalg.lapack.dsygst(self.total(), root, lower=1)[0]
@@ -220,7 +220,7 @@ def _add_products(upper: Matrix, rows: Matrix, sign: int) -> Matrix:
     return linalg.blas.dsyrk(sign, rows.T, beta=1, c=upper, overwrite_c=True)
 
 
-def _leading(matrix: Matrix, count: int, seed: int) -> tuple[Matrix, Matrix]:
+def _leading(matrix: Matrix, count: int, seed: int | None) -> tuple[Matrix, Matrix]:
     """At most `count` singular values, largest first, and their right vectors as columns."""
     _, values, vectors = randomized_svd(
         matrix,
