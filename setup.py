@@ -16,6 +16,7 @@ from setuptools.modified import newer_group
 X86_TARGETS = {
     "plain": ("", ""),
     "avx2": ("-mavx2 -mfma", "/arch:AVX2"),
+    "avx_vnni": ("-mavx2 -mfma -mavxvnni", "/arch:AVX2"),
     "avx512": ("-mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma", "/arch:AVX512"),
 }
 ARM_TARGETS = {"plain": ("", ""), "neon": ("", ""), "neon_dot": ("-march=armv8.2-a+dotprod", "")}
@@ -28,6 +29,8 @@ TARGETS = {
 
 # The compiler may not fuse multiplies and adds by itself: every target must round alike.
 UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
+# Without the first, gcc copies each int8 sum between registers, at nearly half the speed.
+OPTIONAL_FLAGS = ("-fno-tree-pre", "-mavxvnni")
 HEADERS = [str(path) for path in Path("csrc").glob("*.h")]
 CHECKED = os.environ.get("FASTPOSE_BOUNDS_CHECK") == "1"
 
@@ -35,11 +38,11 @@ CHECKED = os.environ.get("FASTPOSE_BOUNDS_CHECK") == "1"
 class BuildForEveryTarget(build_ext):
     def build_extensions(self) -> None:
         msvc = self.compiler.compiler_type == "msvc"
-        common = ["/O2", "/std:c11"] if msvc else UNIX_FLAGS + self.gcc_flags()
+        common = ["/O2", "/std:c11"] if msvc else self.usable([*UNIX_FLAGS, "-fno-tree-pre"])
         machine = sysconfig.get_platform().rpartition("-")[2]
         machine = platform.machine() if machine == "universal2" else machine
         objects = [
-            self.compile_for(target, source, common + flags[msvc].split())
+            self.compile_for(target, source, common + self.usable(flags[msvc].split()))
             for target, flags in TARGETS.get(machine, {"plain": ("", "")}).items()
             for source in sorted(Path("csrc").glob("*.c"))
         ]
@@ -51,10 +54,17 @@ class BuildForEveryTarget(build_ext):
             extension.extra_objects = [library]
         super().build_extensions()
 
-    def gcc_flags(self) -> list[str]:
-        """Without this, gcc copies each int8 sum between registers: nearly half the speed."""
-        command = [*self.compiler.compiler_so, "-dM", "-E", "-x", "c", os.devnull]
-        return [] if b"__clang__" in subprocess.check_output(command) else ["-fno-tree-pre"]
+    def usable(self, flags: list[str]) -> list[str]:
+        """The flags, less the optional ones that this compiler does not know."""
+        probe = ["-Werror", "-E", "-x", "c", os.devnull]
+        return [
+            flag
+            for flag in flags
+            if flag not in OPTIONAL_FLAGS
+            or not subprocess.run(
+                [*self.compiler.compiler_so, flag, *probe], capture_output=True
+            ).returncode
+        ]
 
     def compile_for(self, target: str, source: Path, flags: list[str]) -> str:
         # Each object needs a name of its own, or an archive would keep only one of them.

@@ -8,13 +8,14 @@ import pytest
 HERE = Path(__file__).parent
 TARGET_FLAGS = {
     "avx2": "-mavx2 -mfma",
+    "avx_vnni": "-mavx2 -mfma -mavxvnni",
     "avx512": "-mavx512bw -mavx512dq -mavx512vl -mavx512vnni -mfma",
     "neon": "",
     "neon_dot": "-march=armv8.2-a+dotprod",
 }
 
 # A dot-product instruction does four byte products in a float's slot; without one, it takes two.
-BYTES_PER_FLOAT = {"avx2": 2, "avx512": 4, "neon": 2, "neon_dot": 4}
+BYTES_PER_FLOAT = {"avx2": 2, "avx_vnni": 4, "avx512": 4, "neon": 2, "neon_dot": 4}
 
 
 def test_share_of_peak(benchmark, note, target, tmp_path):

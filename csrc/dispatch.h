@@ -13,12 +13,13 @@
 /* Floats in a vector, on every target, so that layouts and roundings are the same on all. */
 #define LANES 16
 
-/* Slowest first; a CPU that runs a target runs all before it. */
+/* Slowest first. */
 #if defined(__x86_64__) || defined(_M_X64)
 #define FP_X86
-#define FP_TARGET_NAMES "plain avx2 avx512"
-#define FP_EACH_TARGET(prefix, name, suffix) \
-    prefix name##_plain suffix, prefix name##_avx2 suffix, prefix name##_avx512 suffix
+#define FP_TARGET_NAMES "plain avx2 avx_vnni avx512"
+#define FP_EACH_TARGET(prefix, name, suffix)               \
+    prefix name##_plain suffix, prefix name##_avx2 suffix, \
+    prefix name##_avx_vnni suffix, prefix name##_avx512 suffix
 #elif defined(__aarch64__) || defined(_M_ARM64)
 #define FP_ARM
 #define FP_TARGET_NAMES "plain neon neon_dot"

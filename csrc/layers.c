@@ -113,10 +113,6 @@ INLINE int locate(float position, int cells, float *past) {
     return cell;
 }
 
-INLINE vf lerp_bytes(const uint8_t *from, const uint8_t *to, float part) {
-    return vf_lerp(vf_from_int(vi_load_bytes(from)), vf_from_int(vi_load_bytes(to)), vf_splat(part));
-}
-
 void FP_NAME(sample_map)(const Map *map, const float *positions, int count, uint8_t *out,
                          ptrdiff_t out_stride) {
     const Map grid = *map;
@@ -126,10 +122,14 @@ void FP_NAME(sample_map)(const Map *map, const float *positions, int count, uint
         const int y = locate(positions[2 * i + 1], grid.height, &down);
         const uint8_t *upper = grid.data + y * grid.row_stride + x * grid.channels;
         const uint8_t *lower = upper + grid.row_stride;
+        const uint8_t *corners[4] = {upper, upper + grid.channels, lower, lower + grid.channels};
+        const float weights[4] = {(1 - right) * (1 - down), right * (1 - down), (1 - right) * down,
+                                  right * down};
         for (int c = 0; c < grid.channels; c += LANES) {
-            const vf top = lerp_bytes(upper + c, upper + grid.channels + c, right);
-            const vf bottom = lerp_bytes(lower + c, lower + grid.channels + c, right);
-            vi_store_bytes(out + c, vi_round(vf_lerp(top, bottom, vf_splat(down))));
+            vf sum = vf_zero();
+            UNROLLED for (int k = 0; k < 4; k++)
+                sum = vf_fma(vf_from_int(vi_load_bytes(corners[k] + c)), vf_splat(weights[k]), sum);
+            vi_store_bytes(out + c, vi_round(sum));
         }
     }
 }

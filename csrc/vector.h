@@ -43,7 +43,7 @@
 
 #if defined(FP_VECTOR_AVX512)
 #include "vector_avx512.h"
-#elif defined(FP_VECTOR_AVX2)
+#elif defined(FP_VECTOR_AVX2) || defined(FP_VECTOR_AVX_VNNI)
 #include "vector_avx2.h"
 #elif defined(FP_VECTOR_NEON) || defined(FP_VECTOR_NEON_DOT)
 #include "vector_neon.h"

@@ -1,4 +1,4 @@
-/* The primitives of vector.h on AVX2 with FMA: a vector is two registers. */
+/* The primitives of vector.h on AVX2 with FMA, and perhaps VNNI: a vector is two registers. */
 #include <immintrin.h>
 
 #define VECTOR_REGISTERS 8
@@ -81,7 +81,14 @@ INLINE __m256i four_products(__m256i a, __m256i w) {
     return _mm256_madd_epi16(_mm256_maddubs_epi16(a, w), _mm256_set1_epi16(1));
 }
 BINARY(vi, sum_of_four_products, four_products)
-INLINE vi vi_dot4(vi sum, vi a, vi w) { return vi_add(sum, sum_of_four_products(a, w)); }
+INLINE vi vi_dot4(vi sum, vi a, vi w) {
+#if defined(FP_VECTOR_AVX_VNNI) && defined(__AVXVNNI__)
+    return (vi){_mm256_dpbusd_avx_epi32(sum.low, a.low, w.low),
+                _mm256_dpbusd_avx_epi32(sum.high, a.high, w.high)};
+#else
+    return vi_add(sum, sum_of_four_products(a, w));
+#endif
+}
 
 INLINE __m256i at_least(__m256i a, __m256i b) { return _mm256_cmpeq_epi8(_mm256_max_epu8(a, b), a); }
 BINARY(vi, vi_bytes_at_least, at_least)

@@ -5,16 +5,20 @@ import os
 
 cdef extern from "cpu.h":
     const char* FP_TARGET_NAMES
-    int count_runnable_targets()
+    unsigned find_runnable_targets()
+
+
+cdef list NAMES = FP_TARGET_NAMES.decode().split()
+cdef unsigned RUNNABLE = find_runnable_targets()
 
 
 def runnable_targets():
     """The targets that this CPU runs, slowest first."""
-    return FP_TARGET_NAMES.decode().split()[:count_runnable_targets()]
+    return [name for i, name in enumerate(NAMES) if RUNNABLE >> i & 1]
 
 
 def current_target():
-    return runnable_targets()[target]
+    return NAMES[target]
 
 
 def use_target(name):
@@ -22,7 +26,7 @@ def use_target(name):
     names = runnable_targets()
     if name not in names:
         raise ValueError(f"FASTPOSE_TARGET is {name!r}, but this CPU runs {', '.join(names)}")
-    target = names.index(name)
+    target = NAMES.index(name)
 
 
 use_target(os.environ.get("FASTPOSE_TARGET", "").lower() or runnable_targets().pop())

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 
 from .cpu cimport allocate_aligned, target, whole_vectors
 from .layers cimport Map, Weights, bordered_map, convolve, load_layer, quantise_row, read_out
-from .resample cimport Pixels, Region, resample, view_pixels
+from .resample cimport Pixels, Region, resample_sparsely, view_pixels
 
 import numpy as np
 
@@ -105,7 +105,7 @@ cdef int fill_level(
         while first < plane.height:
             rows = min(<int>STRIP, plane.height - first)
             region.top, region.bottom = top + first * step, top + (first + rows) * step
-            resample(image, region, strip, stride, stride, rows)
+            resample_sparsely(image, region, strip, stride, stride, rows)
             for y in range(rows):
                 quantise_row[target](strip + y * stride, stride, not is_level, gain, 0, quantised)
                 memcpy(plane.data + (first + y) * plane.row_stride, quantised, plane.width)

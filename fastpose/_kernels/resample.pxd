@@ -31,3 +31,7 @@ cdef int view_pixels(object array, Pixels* image) except -1
 cdef int resample(
     const Pixels* image, Region region, float* out, ptrdiff_t out_stride, int width, int height
 ) except -1 nogil
+
+cdef int resample_sparsely(
+    const Pixels* image, Region region, float* out, ptrdiff_t out_stride, int width, int height
+) except -1 nogil

@@ -103,6 +103,26 @@ cdef int resample(
     return 0
 
 
+cdef int resample_sparsely(
+    const Pixels* image, Region region, float* out, ptrdiff_t out_stride, int width, int height
+) except -1 nogil:
+    """As `resample`, but under tall output pixels only three or so evenly spaced rows are read.
+
+    Reading memory is the whole cost of a large face, and every column is still averaged.
+    """
+    cdef double step = (region.bottom - region.top) / height
+    cdef int skip = pixel_at(step / 2.5, image.height)
+    if skip < 2:
+        return resample(image, region, out, out_stride, width, height)
+    cdef Pixels rows = image[0]
+    rows.data += skip // 2 * image.row_stride
+    rows.row_stride *= skip
+    rows.height = (image.height - 1 - skip // 2) // skip + 1
+    region.top = (region.top - skip // 2 - 0.5) / skip + 0.5
+    region.bottom = region.top + height * step / skip
+    return resample(&rows, region, out, out_stride, width, height)
+
+
 def crop(pixels, double left, double top, double right, double bottom, float[:, ::1] out):
     """Fill `out`, which is not empty, with the grey of a region of a uint8 image."""
     cdef Pixels image

@@ -5,7 +5,7 @@ from libc.stdlib cimport free
 
 from .cpu cimport allocate_aligned, target, whole_vectors
 from .pose_network cimport NODES, SIDE
-from .resample cimport Region, resample, warp_plane
+from .resample cimport Region, resample_sparsely, warp_plane
 from .rotation cimport quaternion_to_matrix
 
 
@@ -69,7 +69,7 @@ cdef inline int cut_square(
     cdef Region region = Region(
         window.x - reach, window.y - reach, window.x + reach, window.y + reach
     )
-    return resample(image, region, out, side, side, side)
+    return resample_sparsely(image, region, out, side, side, side)
 
 
 cdef int cut_window(const Pixels* image, const Window* window, float* crop) except -1 nogil:

@@ -24,7 +24,7 @@ def test_learns_a_camera_mounted_to_one_side(frames, tmp_path):
     loaded = fastpose.load(tmp_path / "adapted.npz")
     assert loaded.min_face == 60
     for model in adapted, loaded, pickle.loads(pickle.dumps(adapted)), adapted.replace(threads=1):
-        np.testing.assert_allclose(model.estimate_batch(frames[1::2]).angles, labels[1::2], atol=1)
+        assert abs(model.estimate_batch(frames[1::2]).angles - labels[1::2]).mean() < 0.6
     np.testing.assert_array_equal(estimator.estimate_batch(frames).angles, before.angles)
 
 

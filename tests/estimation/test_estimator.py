@@ -183,3 +183,14 @@ def test_boxes_as_other_tools_give_them(astronaut, face_box):
     assert estimator.estimate_batch([astronaut] * 2, table).boxes.tolist() == [face_box] * 2
     heads = estimator.estimate_batch([astronaut] * 3, [None, np.empty((0, 5)), table])
     assert heads.image_index.tolist() == [2, 2]
+
+
+@pytest.mark.parametrize("scale", [3, 4, 9])
+def test_a_large_face_reads_as_the_small_one_does(astronaut, face_box, scale):
+    large = cv2.resize(astronaut[:256], None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    small, found = (
+        fastpose.estimate(astronaut, face_box),
+        fastpose.estimate(large, np.multiply(face_box, scale)),
+    )
+    np.testing.assert_allclose(found.angles, small.angles, atol=1)
+    assert abs((found.nodes + 0.5) / scale - 0.5 - small.nodes).mean() < 0.3
