@@ -6,9 +6,10 @@ from fastpose.estimation.rotations import angles_of, pan_and_tilt_of, rotations_
 
 
 def nose_angles(axes: tuple[str, ...], angles: np.ndarray) -> dict[str, np.ndarray]:
-    """Yaw, pitch, pan and tilt from either pair. A lone angle is both the yaw and the pan."""
+    """Yaw, pitch, pan and tilt from either pair. A lone angle is the same in both."""
     if len(axes) == 1:
-        return {"yaw": angles, "pan": angles}
+        names = ("pitch", "tilt") if axes[0] in ("pitch", "tilt") else ("yaw", "pan")
+        return dict.fromkeys(names, angles)
     zeros = np.zeros(len(angles))
     if axes == ("yaw", "pitch"):
         other = pan_and_tilt_of(rotations_of(np.c_[angles, zeros]))
