@@ -20,7 +20,7 @@ lint: .venv-lint/ready
 	.venv-lint/bin/ruff check .
 	.venv-lint/bin/ruff format --check .
 	.venv-lint/bin/mypy
-	.venv-lint/bin/cython-lint fastpose/_kernels/*.pyx fastpose/_kernels/*.pxd
+	PATH=".venv-lint/bin:$$PATH" cython-lint fastpose/_kernels/*.pyx fastpose/_kernels/*.pxd
 	.venv-lint/bin/python -m mypy.stubtest --mypy-config-file pyproject.toml \
 		--allowlist .ci/stubtest-allowlist --ignore-disjoint-bases fastpose._kernels
 
