@@ -80,9 +80,14 @@ def test_estimate_photos(race, tmp_path, scene, name, size, count, threads):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_estimate_crops(race, tmp_path, face, threads):
-    folder_of(face, 1000, tmp_path / "crops")
+    folder_of(face, 20_000, tmp_path / "crops")
     ours = command("estimate", "crops", "--crops", "-o", os.devnull, "--threads", threads)
-    race(f"`fastpose estimate --crops`, {threads} of 2 threads, a file", ours, items=1000)
+    race(
+        f"`fastpose estimate --crops`, {threads} of 2 threads, a file of 20,000",
+        ours,
+        items=20_000,
+        rounds=1,
+    )
 
 
 @pytest.mark.parametrize("model", ["two-stage", "correlation"])
@@ -108,9 +113,11 @@ def test_estimate_memory(note, tmp_path, face):
     peaks = []
     for count in (1000, 100_000):
         folder_of(face, count, tmp_path / str(count))
-        run = new_process("-c", PEAK_MEMORY, "estimate", str(count), "--crops", "-o", os.devnull)
+        run = new_process(
+            "-c", PEAK_MEMORY, "estimate", str(count), "--crops", "--threads=1", "-o", os.devnull
+        )
         peaks.append(f"{int(run().stdout) / 1024:.0f} MB for {count:,} files")
-    note(f"`fastpose estimate` on one folder peaks at {' and '.join(peaks)}")
+    note(f"`fastpose estimate` on one folder and one thread peaks at {' and '.join(peaks)}")
 
 
 @pytest.mark.parametrize("method", ["two-stage", "correlation", "adapt"])

@@ -1,6 +1,6 @@
 """Tracks: where each head is heading, what it looks like, and whether a sighting is of it."""
 
-from libc.math cimport INFINITY, M_PI, cos, exp, hypot, log, sqrt
+from libc.math cimport INFINITY, M_PI, cos, exp, log, sqrt
 
 from .pose cimport PoseModel, Record, new_records
 from .pose_network cimport NODES
@@ -20,6 +20,10 @@ cdef double LEAST_PIXELS = 6
 cdef double JERK = 8 * M_PI / 180  # between one frame and the next
 cdef double VELOCITY_SECONDS = 0.15, LOOKS_SECONDS = 0.4, COAST_SECONDS = 1, AIM_SECONDS = 0.1
 cdef double LEAST_AGE = 0.03  # frames that come in a burst would otherwise give a wild speed
+
+
+cdef inline double length(double x, double y) noexcept nogil:
+    return sqrt(x * x + y * y)  # hypot would tie the wheel to a recent glibc
 
 
 cdef double dot(const float* a, const float* b) noexcept nogil:
@@ -53,7 +57,7 @@ cdef class Sighting:
     cdef readonly double x, y, size, confidence
 
     cdef double distance(self, Sighting other) noexcept:
-        return hypot(self.x - other.x, self.y - other.y) / max(self.size, other.size)
+        return length(self.x - other.x, self.y - other.y) / max(self.size, other.size)
 
     cdef int take_thumbnail(self, Pixels image) except -1:
         cdef double half = self.size / 2
@@ -90,7 +94,7 @@ cdef class Track:
 
     cdef double stray(self, Sighting seen, double seconds) noexcept:
         """How far a sighting is from where the head would be after moving on for `seconds`."""
-        return hypot(
+        return length(
             seen.x - self.last.x - self.velocity_x * seconds,
             seen.y - self.last.y - self.velocity_y * seconds,
         ) / self.size

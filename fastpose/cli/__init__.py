@@ -35,8 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             subparser.description = command.__doc__
             command.add_arguments(subparser)
     arguments = parser.parse_args(argv)
-    # Pillow's remarks on odd tags name no file, and the picture is read all the same.
-    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
+    quieten_libraries()
     try:
         status = command.run(arguments)
         sys.stdout.flush()  # so that a closed pipe is met here
@@ -51,6 +50,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (OSError, ValueError) as error:
         print(f"fastpose: {describe(error)}", file=sys.stderr)
         return 1
+
+
+def quieten_libraries() -> None:
+    # Pillow's remarks on odd tags name no file, and the picture is read all the same.
+    warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 
 
 def describe(error: Exception) -> str:

@@ -17,7 +17,7 @@ from fastpose.cli.common import (
     warn,
 )
 from fastpose.cli.photo_job import PhotoJob
-from fastpose.cli.workers import on_cluster, on_threads
+from fastpose.cli.workers import on_cluster, on_cores
 from fastpose.export.resume import FinishedFiles
 from fastpose.export.rows import FORMATS, check_table_name, format_of, open_rows
 from fastpose.io.folders import find_files
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.cluster:
         results = on_cluster(job, remaining, arguments.cluster)
     else:
-        results = on_threads(job, remaining, thread_count(arguments.threads))
+        results = on_cores(job, remaining, thread_count(arguments.threads))
 
     failures = 0
     # Rows on the terminal show the progress themselves, and a bar would break them up.

@@ -1,9 +1,9 @@
-"""Running a job over files, on threads or on a Dask cluster, with results in order."""
+"""Running a job over files, on this machine's cores or a Dask cluster, with results in order."""
 
 import itertools
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent import futures
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -15,16 +15,30 @@ Result = TypeVar("Result")
 
 _CHUNKS_AHEAD = 4  # for each thread: enough to keep it busy, and few enough to keep memory flat
 _CONNECT_SECONDS = 10
+# Half the work on a small file holds the GIL, but a process takes up to a second to start.
+_FILES_WORTH_PROCESSES = 4000
 
 
-def on_threads(
-    job: Callable[[Path], Result], files: Iterable[Path], threads: int
+def on_cores(
+    job: Callable[[Path], Result], files: Iterator[Path], cores: int
 ) -> Generator[Result, None, None]:
-    """Yield `job(file)` for each file."""
-    pool = ThreadPoolExecutor(threads)
+    """Yield `job(file)` for each file, from threads or, if there are many, from processes."""
+    first = [str(file) for file in itertools.islice(files, _FILES_WORTH_PROCESSES)]
+    files = itertools.chain(map(Path, first), files)
+    pool: futures.Executor
+    work: Callable[[list[Path]], Any]
+    if cores > 1 and len(first) == _FILES_WORTH_PROCESSES:
+        from fastpose.cli.processes import run_own_job, start_pool
+
+        pool = start_pool(partial(_run, job), cores)
+        work = run_own_job
+    else:
+        pool = futures.ThreadPoolExecutor(cores)
+        work = partial(_run, job)
     try:
-        submit = partial(pool.submit, partial(_run, job))
-        yield from _in_order(submit, _chunks(files, 32, 2**19), threads)
+        yield from _in_order(partial(pool.submit, work), _chunks(files, 32, 2**19), cores)
+    except futures.BrokenExecutor:
+        raise OSError("a worker process was killed; carry on with --resume") from None
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -229,3 +229,14 @@ def test_the_command_imports_only_what_it_uses(photos):
     modules = set(subprocess.check_output(run, text=True).split())
     assert "PIL" in modules
     assert not modules & {"cv2", "scipy", "sklearn", "matplotlib", "tqdm", "distributed"}
+
+
+@pytest.mark.parametrize("model", ["estimator", "correlation"])
+def test_processes_give_the_rows_and_errors_of_threads(command, photos, monkeypatch, model):
+    (photos / "broken.jpg").write_text("not a picture")
+    arguments = "estimate", "photos", "--threads", 2, "--model", model
+    on_threads = command(*arguments)
+    monkeypatch.setattr("fastpose.cli.workers._FILES_WORTH_PROCESSES", 2)
+    assert command(*arguments) == on_threads
+    assert on_threads.out.count(",ok,") == 3
+    assert "broken.jpg" in on_threads.err
