@@ -26,6 +26,10 @@ TARGETS = {
     "aarch64": ARM_TARGETS,
     "arm64": ARM_TARGETS,
 }
+MACHINE = sysconfig.get_platform().rpartition("-")[2]
+if MACHINE == "universal2":  # the targets' flags suit one architecture at a time
+    MACHINE = platform.machine()
+    os.environ["ARCHFLAGS"] = f"-arch {MACHINE}"
 
 # The compiler may not fuse multiplies and adds by itself: every target must round alike.
 UNIX_FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]
@@ -39,11 +43,9 @@ class BuildForEveryTarget(build_ext):
     def build_extensions(self) -> None:
         msvc = self.compiler.compiler_type == "msvc"
         common = ["/O2", "/std:c11"] if msvc else self.usable([*UNIX_FLAGS, "-fno-tree-pre"])
-        machine = sysconfig.get_platform().rpartition("-")[2]
-        machine = platform.machine() if machine == "universal2" else machine
         objects = [
             self.compile_for(target, source, common + self.usable(flags[msvc].split()))
-            for target, flags in TARGETS.get(machine, {"plain": ("", "")}).items()
+            for target, flags in TARGETS.get(MACHINE, {"plain": ("", "")}).items()
             for source in sorted(Path("csrc").glob("*.c"))
         ]
         library = self.compiler.library_filename("routines", output_dir=self.build_temp)

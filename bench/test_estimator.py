@@ -7,6 +7,7 @@ import pytest
 
 import fastpose
 from bench import peers
+from fastpose.tracking import smooth_without_lag
 from training import sources, trials
 
 ESTIMATOR = fastpose.Estimator(threads=1, min_face=48)
@@ -43,7 +44,7 @@ def test_against_the_most_accurate_peer(race, astronaut, peers_folder):
     frame, boxes = frame_with_face(astronaut, 150)
     opentrack, box = peers.Opentrack(peers_folder), boxes[0].tolist()
     race(
-        "`estimate`, the 150 px face again",
+        "`estimate`, one 150 px face with a found box",
         lambda: fastpose.estimate(frame, boxes),
         {"opentrack": lambda: opentrack(frame, box)},
     )
@@ -114,6 +115,36 @@ def test_adapt(race, astronaut):
     random = np.random.default_rng(0)
     many, labels = boxes + random.normal(0, 4, (1000, 4)), random.normal(0, 5, (1000, 3))
     race("`adapt`, 1,000 frames", lambda: ESTIMATOR.adapt([frame] * 1000, labels, many))
+
+
+@pytest.mark.parametrize("dtype", ["uint16", "float32"])
+def test_deep_frames(race, astronaut, fsa_net, dtype):
+    frame, boxes = frame_with_face(astronaut, 150)
+    deep, box = frame[..., 1].astype(dtype) * 4, boxes[0].tolist()
+    race(
+        f"`estimate`, one face in a grey {dtype} frame of 640×480",
+        lambda: fastpose.estimate(deep, boxes),
+        {"FSA-Net on uint8": lambda: fsa_net(frame, box)},
+    )
+
+
+@pytest.mark.parametrize("name", ["estimator", "two-stage", "correlation"])
+def test_load_and_save(race, tmp_path, name):
+    race(
+        f"`load` and `save`, the bundled {name}",
+        lambda: fastpose.load(name).save(tmp_path / "m"),
+        rounds=3,
+    )
+
+
+def test_lag_free_smoothing(race, astronaut):
+    heads = fastpose.Tracker(smoothing=0).update(astronaut, 0)
+    frames = [(frame / 30, heads[:]) for frame in range(1000)]
+    race(
+        "Tracks through `smooth_without_lag`, a frame",
+        lambda: list(smooth_without_lag(frames)),
+        items=1000,
+    )
 
 
 def test_first_result(benchmark, note):

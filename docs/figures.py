@@ -15,8 +15,8 @@ IMAGES = Path(__file__).parent / "images"
 CHARTED = {
     "`estimate`, one 150 px face with its box": "Pose, one call",
     "`estimate_batch`, a 150 px face, of 256": "Pose, in a batch",
-    "`estimate`, the 150 px face again": "Pose, one call",
     "`estimate`, finding faces from 48 px in 640×480": "Finding and pose",
+    "Track one head at 640 × 480, a frame": "Tracking",
 }
 
 
@@ -58,7 +58,7 @@ def draw_speed(results: Path) -> None:
         labels = [f"{name}, {time:.0f} µs" for name, time in zip(names, times, strict=True)]
         axes.bar_label(axes.barh(places + offset, times, 0.36, color=colour), labels, padding=4)
     axes.set_yticks(places, [CHARTED[row["title"]] for row in rows])
-    axes.set(xlabel="µs a face or frame, on one thread", xscale="log", xlim=(10, 1e5))
+    axes.set(xlabel="µs a face or frame, on one thread with AVX-512", xscale="log", xlim=(10, 3e5))
     axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(IMAGES / "speed.png", dpi=90)

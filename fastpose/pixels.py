@@ -13,7 +13,7 @@ Pixels: TypeAlias = NDArray[np.uint8]
 
 _UINT8 = np.dtype(np.uint8)
 _VALUES_SAMPLED, _STRAY = 20_000, 1000  # one value in a thousand may be a stray
-_CORNERS = ["x1", "y1", "x2", "y2"]
+_CORNERS = ("x1 y1 x2 y2", "xmin ymin xmax ymax", "left top right bottom")
 
 
 def as_pixels(image: ImageLike) -> Pixels:
@@ -69,8 +69,8 @@ def _to_eight_bits(image: NDArray[Any]) -> Pixels:
     if image.ndim == 3:
         image = image[:, :, :3]
     darkest, brightest = float(image.min()), float(image.max())
-    if not np.isfinite(brightest - darkest):
-        raise ValueError("the image holds NaN or infinite values")
+    if not abs(darkest) + abs(brightest) < 1e38:
+        raise ValueError("the image holds NaN, infinite or huge values")
     if image.dtype.kind in "ui" and darkest >= 0 and brightest <= 255:
         return image.astype(np.uint8)
     # One dead or hot pixel must not squeeze the picture into a few levels.
@@ -86,10 +86,21 @@ def _to_eight_bits(image: NDArray[Any]) -> Pixels:
     return np.rint(levels, out=levels).astype(np.uint8)
 
 
+def by_column_names(table: Any, layouts: tuple[str, ...]) -> Any:
+    """A data frame's columns in the order of the first layout that it has, if it names them."""
+    names = {name.lower(): name for name in table.columns if isinstance(name, str)}
+    for layout in layouts if names else ():
+        if set(layout.split()) <= set(names):
+            return table[[names[name] for name in layout.split()]]
+    if names:
+        raise ValueError(f"the columns {', '.join(names)} must be named as {' or '.join(layouts)}")
+    return table
+
+
 def as_boxes(boxes: Any) -> NDArray[np.float64]:
     """One box or many, or None for none, as a checked, contiguous (N, 4) array."""
-    if hasattr(boxes, "columns") and set(_CORNERS) <= set(boxes.columns):
-        boxes = boxes[_CORNERS]
+    if hasattr(boxes, "columns"):
+        boxes = by_column_names(boxes, _CORNERS)
     try:
         array = np.asarray(() if boxes is None else boxes, np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -108,9 +119,12 @@ def crop(image: ImageLike, box: ArrayLike | None, shape: tuple[int, int]) -> NDA
     The box is x1, y1, x2, y2. Where it overhangs the image, the edge pixels repeat.
     """
     pixels = as_pixels(image)
-    if min(shape) < 1 or max(shape) > resample.MAX_SIDE:
-        raise ValueError(f"a crop must have 1 to {resample.MAX_SIDE} pixels a side, not {shape}")
-    ((left, top, right, bottom),) = [(0, 0, *pixels.shape[1::-1])] if box is None else as_boxes(box)
+    if len(shape) != 2 or min(shape) < 1 or max(shape) > resample.MAX_SIDE:
+        raise ValueError(f"a crop's height and width must be 1 to {resample.MAX_SIDE}, not {shape}")
+    boxes = [(0, 0, *pixels.shape[1::-1])] if box is None else as_boxes(box)
+    if len(boxes) != 1:
+        raise ValueError(f"a crop takes one box, not {len(boxes)}")
+    left, top, right, bottom = boxes[0]
     out = np.empty(shape, np.float32)
     resample.crop(pixels, left, top, right, bottom, out)
     return out

@@ -72,4 +72,4 @@ def import_extra(module: str, extra: str) -> ModuleType:
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
-        raise ValueError(f"{error}: run pip install 'fastpose-head[{extra}]'") from None
+        raise ValueError(f"{error}: install fastpose-head[{extra}], with its extra") from None

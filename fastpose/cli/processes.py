@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from typing import Any
 
 from fastpose.cli import quieten_libraries
@@ -15,12 +15,23 @@ _MOST_ON_WINDOWS = 61
 _job: Callable[[Any], Any]
 
 
-def start_pool(job: Callable[[Any], Any], count: int) -> ProcessPoolExecutor:
-    count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _prepare, (job,))
+class JobPool(ProcessPoolExecutor):
+    def __init__(self, job: Callable[[Any], Any], count: int) -> None:
+        count = min(count, _MOST_ON_WINDOWS) if sys.platform == "win32" else count
+        super().__init__(count, multiprocessing.get_context("spawn"), _prepare, (job,))
+
+    def start(self, argument: Any) -> Future[Any]:
+        if sys.platform == "win32":
+            return self.submit(_run_own_job, argument)
+        # A process born here inherits the mask, so Ctrl-C cannot catch it while it starts up.
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            return self.submit(_run_own_job, argument)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def run_own_job(argument: Any) -> Any:
+def _run_own_job(argument: Any) -> Any:
     return _job(argument)
 
 

@@ -70,7 +70,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # silent; OpenCV 4 moved this function
     estimator = _load_estimator(arguments)
     outputs = Outputs(arguments.output, arguments.draw, arguments.plot)
     sources, table = arguments.sources, outputs.table

@@ -26,17 +26,16 @@ def on_cores(
     first = [str(file) for file in itertools.islice(files, _FILES_WORTH_PROCESSES)]
     files = itertools.chain(map(Path, first), files)
     pool: futures.Executor
-    work: Callable[[list[Path]], Any]
     if cores > 1 and len(first) == _FILES_WORTH_PROCESSES:
-        from fastpose.cli.processes import run_own_job, start_pool
+        from fastpose.cli.processes import JobPool
 
-        pool = start_pool(partial(_run, job), cores)
-        work = run_own_job
+        pool = processes = JobPool(partial(_run, job), cores)
+        submit = processes.start
     else:
         pool = futures.ThreadPoolExecutor(cores)
-        work = partial(_run, job)
+        submit = partial(pool.submit, partial(_run, job))
     try:
-        yield from _in_order(partial(pool.submit, work), _chunks(files, 32, 2**19), cores)
+        yield from _in_order(submit, _chunks(files, 32, 2**19), cores)
     except futures.BrokenExecutor:
         raise OSError("a worker process was killed; carry on with --resume") from None
     finally:

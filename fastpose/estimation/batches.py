@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from copy import deepcopy
 from typing import Any, TypeVar
 
 import numpy as np
@@ -56,7 +57,7 @@ def for_each(
 
 
 def _gather(items: Iterable[Any]) -> list[Any]:
-    """A stream may hand over the same buffer each time, refilled, so its arrays are copied."""
+    """A stream may hand over the same buffer each time, refilled, so its items are copied."""
     if isinstance(items, list | tuple | np.ndarray):
         return list(items)
-    return [item.copy() if hasattr(item, "__array_interface__") else item for item in items]
+    return [deepcopy(item) for item in items]

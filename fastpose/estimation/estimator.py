@@ -13,7 +13,7 @@ from .._kernels.pose import FEATURE_COUNT, PoseModel
 from ..features.gabor import gabor_taps
 from ..io.model_file import BUNDLED_FOLDER, ModelFile, read_model, write_model
 from ..parallel import run_in_chunks, thread_count
-from ..pixels import ImageLike, Pixels, as_array, as_boxes, as_pixels
+from ..pixels import ImageLike, Pixels, as_array, as_boxes, as_pixels, by_column_names
 from .batches import NO_BOXES, as_list, flatten_boxes, for_each
 from .camera import Camera, Intrinsics
 from .heads import RECORD_WIDTH, Doubles, Heads
@@ -113,6 +113,8 @@ class Estimator:
         """
         from .adaptation import check_faces_and_units, fit_correction, wanted_rotations
 
+        if hasattr(angles, "columns"):
+            angles = by_column_names(angles, ("yaw pitch roll", "pan tilt"))
         images, labels = as_list(images, "images"), np.asarray(angles, float)
         if labels.shape not in ((len(images), 3), (len(images), 2)) or not images:
             raise ValueError(

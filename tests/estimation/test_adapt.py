@@ -2,6 +2,7 @@ import pickle
 
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastpose
@@ -83,3 +84,13 @@ def test_a_tracker_follows_a_model_whose_labels_are_turned(astronaut, face_box):
     tracker = fastpose.Tracker(fastpose.Estimator().adapt([astronaut], [[0, 0, 120]], [face_box]))
     rolls = [tracker.update(astronaut, frame / 30).roll for frame in range(5)]
     np.testing.assert_allclose(rolls, np.full((5, 1), 120), atol=3)
+
+
+def test_a_data_frame_of_labels_is_read_by_name(astronaut, face_box):
+    labels = pd.DataFrame([[10, 30, 0]], columns=["Pitch", "Yaw", "Roll"])
+    adapted = fastpose.Estimator().adapt([astronaut], labels, [face_box])
+    np.testing.assert_allclose(
+        adapted.estimate(astronaut, face_box).angles, [[30, 10, 0]], atol=0.1
+    )
+    with pytest.raises(ValueError, match="pan tilt"):
+        fastpose.Estimator().adapt([astronaut], labels[["Yaw", "Pitch"]], [face_box])

@@ -66,7 +66,7 @@ def test_channel_order_and_layout_change_nothing(astronaut, face_box):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_a_batch_equals_single_calls(astronaut, face_box, tmp_path, threads):
-    cv2.imwrite(tmp_path / "face.png", astronaut)
+    cv2.imwrite(str(tmp_path / "face.png"), astronaut)
     images = [astronaut, tmp_path / "face.png", astronaut[..., 0], astronaut / 255] * 12
     boxes = [np.add(face_box, np.arange(i % 3)[:, None] + i / 9) for i in range(len(images))]
     estimator = fastpose.Estimator(threads=threads, camera=fastpose.Camera(60))
@@ -194,3 +194,24 @@ def test_a_large_face_reads_as_the_small_one_does(astronaut, face_box, scale):
     )
     np.testing.assert_allclose(found.angles, small.angles, atol=1)
     assert abs((found.nodes + 0.5) / scale - 0.5 - small.nodes).mean() < 0.3
+
+
+def test_a_table_of_widths_and_heights_is_not_taken_for_corners(astronaut):
+    with pytest.raises(ValueError, match="x1 y1 x2 y2"):
+        fastpose.estimate(
+            astronaut, pd.DataFrame([[178, 88, 200, 200]], columns=["x", "y", "width", "height"])
+        )
+
+
+def test_a_stream_may_reuse_its_list_of_boxes(astronaut, face_box):
+    box = list(face_box)
+
+    def stream():
+        for left in 170, 180:
+            box[0] = left
+            yield box
+
+    assert fastpose.Estimator().estimate_batch([astronaut] * 2, stream()).boxes[:, 0].tolist() == [
+        170,
+        180,
+    ]
