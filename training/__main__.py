@@ -29,8 +29,7 @@ def main() -> None:
     data, stages = Path(os.environ["FASTPOSE_DATA"]), [options.only] if options.only else STAGES
     pose_path, detector_path = options.checkpoints / "pose.pt", options.checkpoints / "detector.pt"
     options.checkpoints.mkdir(parents=True, exist_ok=True)
-    torch.set_float32_matmul_precision("high" if torch.cuda.is_available() else "highest")
-    corpus = Corpus(data, torch.device("cuda" if torch.cuda.is_available() else "cpu"))
+    corpus = Corpus(data, torch.device("cpu"))
 
     if "detector" in stages:
         torch.manual_seed(options.seed)

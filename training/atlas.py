@@ -1,4 +1,4 @@
-"""Every training image, at every blur, in one buffer that the device samples from."""
+"""Every training image, at every blur, in one buffer to sample from."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -28,7 +28,7 @@ def _orthogonalise(update: Tensor) -> Tensor:
 
 
 def _reusing(make_batch: Callable[[], tuple[Tensor, ...]]) -> Callable[[], tuple[Tensor, ...]]:
-    """On a CPU, drawing a batch takes longer than learning from it: use each a few times."""
+    """Drawing a batch takes longer than learning from it: use each a few times."""
     recent: deque[tuple[Tensor, ...]] = deque(maxlen=_BATCHES_KEPT)
     calls = itertools.count()
 
@@ -57,12 +57,9 @@ def optimise(
     hidden = [m.weight for m in network.modules() if isinstance(m, Layer) and not m.is_output]
     others = [p for p in network.parameters() if not any(p is weight for weight in hidden)]
     device = hidden[0].device
-    on_gpu = device.type == "cuda"
     momenta = [torch.zeros_like(weight).flatten(1) for weight in hidden]
     hidden_rate, adam_rate = torch.zeros((), device=device), torch.zeros((), device=device)
-    adam = torch.optim.AdamW(
-        others, adam_rate, (0.9, 0.99), weight_decay=0, fused=True, capturable=on_gpu
-    )
+    adam = torch.optim.AdamW(others, adam_rate, (0.9, 0.99), weight_decay=0, fused=True)
 
     @torch.no_grad()
     def move_hidden(gradients: list[Tensor]) -> None:
@@ -71,12 +68,7 @@ def optimise(
             update = _orthogonalise(flat.lerp(momentum.lerp_(flat, 1 - _MOMENTUM), _MOMENTUM))
             weight -= hidden_rate * (update.reshape(weight.shape) + decay * weight)
 
-    if on_gpu:
-        make_batch, losses_of, move_hidden = map(
-            torch.compile, (make_batch, losses_of, move_hidden)
-        )
-    else:
-        make_batch = _reusing(make_batch)
+    make_batch = _reusing(make_batch)
 
     def step() -> Tensor:
         network.zero_grad()
@@ -86,7 +78,6 @@ def optimise(
         adam.step()
         return losses.detach()
 
-    step = _recorded(step) if on_gpu else step
     total, started, interval = 0, time.monotonic(), max(steps // _REPORTS, 1)
     for done in range(1, steps + 1):
         share = min(done / min(200, steps / 10), 1, (steps - done + 1) / (0.8 * steps))
@@ -101,22 +92,3 @@ def optimise(
             )
             torch.save(network.state_dict(), checkpoint)
             total = 0
-
-
-def _recorded(step: Callable[[], Tensor]) -> Callable[[], Tensor]:
-    """The step as one CUDA graph: these networks are so small that launches would take longest."""
-    stream = torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        for _ in range(3):
-            step()
-    torch.cuda.current_stream().wait_stream(stream)
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        losses = step()
-
-    def replay() -> Tensor:
-        graph.replay()
-        return losses
-
-    return replay

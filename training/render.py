@@ -45,7 +45,7 @@ class View(NamedTuple):
 
 
 def _product(a: Tensor, b: Tensor) -> Tensor:
-    """A matrix product in full precision, which a compiler can also fuse."""
+    """A product of small matrices, in full precision whatever PyTorch's settings."""
     return (a[..., None] * b[..., None, :, :]).sum(-2)
 
 
