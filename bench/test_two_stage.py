@@ -40,7 +40,8 @@ def test_bunch_correlation(race, target, places, members):
     jets, bunch = (random.integers(0, 40, (size, 40), np.uint8) for size in (places, members))
     packed, out = aligned_copy(jets.view(np.int32).T), np.empty(places, np.float32)
     columns, rows = jets.T.astype(np.float32, order="C"), np.float32(bunch)
-    blas = next((pool.get("architecture") for pool in threadpool_info()), None)
+    pools = [pool for pool in threadpool_info() if "numpy" in pool["filepath"]]
+    blas = pools[0].get("architecture") if pools else "system"
     race(
         f"Bunch correlation, {places} jets × {members} members",
         lambda: bunch_graph.correlate(packed, bunch, out),
