@@ -79,12 +79,8 @@ void FP_NAME(weigh_rows)(const float *weights, int count, const float *rows, ptr
 
 void FP_NAME(transpose_matrix)(const float *matrix, int rows, int columns, float *out) {
     for (int y = 0; y < rows; y += LANES)
-        for (int x = 0; x < columns; x += LANES) {
-            vf block[LANES];
-            UNROLLED for (int i = 0; i < LANES; i++) block[i] = vf_load(matrix + (y + i) * columns + x);
-            vf_interleave(block, 4);
-            UNROLLED for (int i = 0; i < LANES; i++) vf_store(out + (x + i) * rows + y, block[i]);
-        }
+        for (int x = 0; x < columns; x += LANES)
+            transpose_block(matrix + y * columns + x, columns, out + x * rows + y, rows);
 }
 
 float FP_NAME(average_values)(const float *values, int count) {

@@ -72,19 +72,12 @@ INLINE vf blend_span(const float *columns, Span span) {
     return vf_add(sum, vf_mul(last, vf_splat(span.tail)));
 }
 
-INLINE void transpose(const float *from, ptrdiff_t from_stride, float *to, ptrdiff_t to_stride) {
-    vf block[LANES];
-    UNROLLED for (int i = 0; i < LANES; i++) block[i] = vf_load(from + i * from_stride);
-    vf_interleave(block, 4);
-    UNROLLED for (int i = 0; i < LANES; i++) vf_store(to + i * to_stride, block[i]);
-}
-
 /* Transposed, a column is one vector, so that blending columns needs no gathers. */
 void FP_NAME(blend_columns)(const float *strip, ptrdiff_t strip_stride, int left,
                             const Span *spans, int span_count, int rows, float *scratch,
                             float *out, ptrdiff_t out_stride) {
     for (ptrdiff_t x = 0; x < strip_stride; x += LANES)
-        transpose(strip + x, strip_stride, scratch + x * LANES, LANES);
+        transpose_block(strip + x, strip_stride, scratch + x * LANES, LANES);
 
     for (int x = 0; x < span_count; x += LANES) {
         const int columns = span_count - x < LANES ? span_count - x : LANES;
@@ -94,7 +87,7 @@ void FP_NAME(blend_columns)(const float *strip, ptrdiff_t strip_stride, int left
             vf_store(block + i * LANES, blend_span(scratch + (ptrdiff_t)(span.first - left) * LANES, span));
         }
         if (rows == LANES && columns == LANES) {
-            transpose(block, LANES, out + x, out_stride);
+            transpose_block(block, LANES, out + x, out_stride);
             continue;
         }
         for (int row = 0; row < rows; row++)

@@ -91,4 +91,12 @@ INLINE void vf_interleave(vf *vectors, int rounds) {
     }
 }
 
+INLINE void transpose_block(const float *from, ptrdiff_t from_stride, float *to,
+                            ptrdiff_t to_stride) {
+    vf block[LANES];
+    UNROLLED for (int i = 0; i < LANES; i++) block[i] = vf_load(from + i * from_stride);
+    vf_interleave(block, 4);
+    UNROLLED for (int i = 0; i < LANES; i++) vf_store(to + i * to_stride, block[i]);
+}
+
 #endif

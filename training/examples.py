@@ -6,8 +6,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 import torch
-from scipy.spatial.transform import Rotation
 from torch import Tensor
+
+from fastpose.estimation.rotations import rotations_of
 
 from . import sources
 from .atlas import Atlas
@@ -31,10 +32,6 @@ class Examples(NamedTuple):
 
 def join(*tables: Examples) -> Examples:
     return Examples(*map(torch.cat, zip(*tables, strict=True)))
-
-
-def rotations_of(angles: np.ndarray) -> np.ndarray:
-    return Rotation.from_euler("XYZ", angles[:, [1, 0, 2]] * [-1, 1, 1], degrees=True).as_matrix()
 
 
 def _without(image: np.ndarray, boxes: np.ndarray) -> np.ndarray:

@@ -57,6 +57,12 @@ cdef void blend(Look* found, const Look* other) noexcept nogil:
     found.error += part * (other.error - found.error)
 
 
+cdef Window window_after(const Look* found, const Lens* lens) noexcept nogil:
+    """Where to look next. A slight twist costs the model less than the blur of a warp would."""
+    cdef double twist = twist_of(found.matrix)
+    return window_round(found.nodes, twist if abs(twist) > MAX_TWIST / 2 else 0, lens)
+
+
 cdef class PoseModel:
     def __cinit__(self, file, taps):
         self.network = PoseNetwork(file, taps)
@@ -147,16 +153,13 @@ cdef class PoseModel:
         """Fill a record, with its confidence still a logit, and `features` unless it is NULL."""
         cdef Look found, other
         cdef double own_features[FEATURES]
-        cdef double twist
         cdef int i
         self.look(image, &window, False, work, &found)
         for _ in range(MAX_RECROPS):
             if found.misfit <= 1 or found.logit < HOPELESS_LOGIT:
                 break
             other = found
-            twist = twist_of(found.matrix)
-            # A slight twist costs the model less than the blur of a warp would.
-            window = window_round(found.nodes, twist if abs(twist) > MAX_TWIST / 2 else 0, lens)
+            window = window_after(&found, lens)
             self.look(image, &window, False, work, &found)
             blend(&found, &other)
 
@@ -166,8 +169,7 @@ cdef class PoseModel:
             features[9 + i] = work.hidden[i] / 127.0
 
         if thorough and found.error > self.doubtful_error and found.logit >= HOPELESS_LOGIT:
-            twist = twist_of(found.matrix)
-            window = window_round(found.nodes, twist if abs(twist) > MAX_TWIST / 2 else 0, lens)
+            window = window_after(&found, lens)
             self.look(image, &window, True, work, &other)
             blend(&found, &other)
             found.logit = (found.logit + other.logit) / 2

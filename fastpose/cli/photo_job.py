@@ -11,6 +11,7 @@ import fastpose
 from fastpose.cli import describe
 from fastpose.estimation import default_min_face
 from fastpose.estimation.adaptation import wanted_rotations
+from fastpose.estimation.batches import NO_BOXES
 from fastpose.estimation.heads import Heads
 from fastpose.io.images import ImageFileError, ReducedImage, read_reduced
 from fastpose.pixels import Pixels, as_pixels
@@ -26,7 +27,6 @@ _FACE = ("confidence", "uncertainty", "x1", "y1", "x2", "y2")
 _DIGITS = {"confidence": 3, "probability": 3}
 # A face this high still fills the model's window, so decoding it no larger costs no accuracy.
 _ENOUGH_FACE = 54
-_NO_BOXES = np.empty((0, 4))
 
 
 class PhotoJob:
@@ -64,7 +64,7 @@ class PhotoJob:
         return rows or [[file, None, "no face", *[None] * len(names)]], None
 
     def _records(self, path: Path) -> list[dict[str, Any]]:
-        boxes = None if self.boxes is None else self.boxes.get(path.resolve(), _NO_BOXES)
+        boxes = None if self.boxes is None else self.boxes.get(path.resolve(), NO_BOXES)
         image = read_reduced(path, lambda h, w: self._least_face(h, w, boxes) / _ENOUGH_FACE)
         pixels = as_pixels(image.pixels)
         heads = self._find(image, pixels, boxes)
