@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from fastpose.estimation.batches import gather
 from fastpose.pixels import as_pixels
 
 Crops = Sequence[NDArray[np.uint8]] | NDArray[np.uint8]
@@ -33,7 +34,7 @@ def as_crops(crops: Iterable[Any]) -> Crops:
         if table.shape[1:] != (1,):
             raise ValueError("expected a list of crops, not a table: pass the column of paths")
         crops = table[:, 0]
-    return [_checked(image, number) for number, image in enumerate(crops)]
+    return [_checked(image, number) for number, image in enumerate(gather(crops))]
 
 
 def blank_crop_error(number: int) -> ValueError:

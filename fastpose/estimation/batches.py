@@ -25,13 +25,13 @@ def as_list(images: Iterable[ImageLike], name: str) -> list[ImageLike]:
         and (images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (1, 3, 4)))
     ):
         raise ValueError(f"{name} must be a list of images, but shape {images.shape} is one image")
-    return _gather(images)
+    return gather(images)
 
 
 def flatten_boxes(boxes: Iterable[ArrayLike], image_count: int) -> tuple[Doubles, NDArray[np.intp]]:
     """All the boxes, and the image of each."""
     is_table = getattr(boxes, "ndim", 0) == 2
-    entries: Any = boxes if is_table else _gather(boxes)
+    entries: Any = boxes if is_table else gather(boxes)
     if len(entries) != image_count:
         raise ValueError(f"there are {image_count} images but {len(entries)} entries of boxes")
     if is_table:
@@ -56,7 +56,7 @@ def for_each(
     return results
 
 
-def _gather(items: Iterable[Any]) -> list[Any]:
+def gather(items: Iterable[Any]) -> list[Any]:
     """A stream may hand over the same buffer each time, refilled, so its items are copied."""
     if isinstance(items, list | tuple | np.ndarray):
         return list(items)

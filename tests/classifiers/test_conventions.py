@@ -200,3 +200,15 @@ def test_damaged_settings_are_refused(model, tmp_path, damage):
     write_model(tmp_path / "model.npz", kind, settings | damage, arrays)
     with pytest.raises(ValueError, match=r"model\.npz is damaged"):
         fastpose.load(tmp_path / "model.npz")
+
+
+def test_a_stream_may_reuse_its_buffer(model):
+    crops = np.random.default_rng(0).integers(0, 256, (2, 40, 40), np.uint8)
+    buffer = np.empty_like(crops[0])
+
+    def stream():
+        for crop in crops:
+            buffer[:] = crop
+            yield buffer
+
+    assert model.fit(stream(), ["a", "b"]).predict(stream()).tolist() == ["a", "b"]
